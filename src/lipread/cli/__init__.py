@@ -1,0 +1,49 @@
+"""The `lipread` command. Each subcommand imports its work only when it runs."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from lipread.cli import cache, crop, evaluate, train, transcribe
+from lipread.cli.terminal import complain
+from lipread.errors import LipreadError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (transcribe.transcribe, crop.crop, evaluate.evaluate, train.train):
+    app.command()(command)
+app.add_typer(cache.app, name="cache")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lipread {version('lipread')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Turn silent video of a face into text, offline."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="lipread")
+    except (LipreadError, OSError) as error:
+        complain(error)
+        sys.exit(1)

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lipread.cli import options
+from lipread.errors import VideoError
+from lipread.files import refuse_overwrite, written_whole
+
+
+def crop(
+    video: Annotated[
+        str, typer.Argument(metavar="VIDEO", help="A video file, or a folder of frames.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="An .mp4, .gif, .png sheet or .npz.")],
+    model: options.ModelName = "grid",
+    mouth: options.Mouth = False,
+    force: options.Force = False,
+) -> None:
+    """Show the mouth as the model sees it."""
+    from lipread.face.crop import crop_utterances
+    from lipread.face.footage import Footage
+    from lipread.reading.model import Model
+    from lipread.video.encode import SUFFIXES, write_frames
+
+    if out.suffix.lower() not in SUFFIXES:
+        raise typer.BadParameter(f"the name must end in {', '.join(SUFFIXES)}", param_hint="--out")
+    refuse_overwrite(out, force)
+    spec = Model(model).config.crop
+    try:
+        with written_whole(out) as scratch:
+            write_frames(
+                scratch, crop_utterances(Footage(video, mouth), spec, threshold=0), spec.fps
+            )
+    except VideoError as error:
+        raise VideoError(f"{video}: {error}") from error

@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from lipread.reading.reader import Reader
+
+ModelName = Annotated[
+    str, typer.Option("--model", metavar="MODEL", help="A bundled model's name, or a model folder.")
+]
+GrammarFile = Annotated[
+    Path | None,
+    typer.Option("--grammar", metavar="FILE", help="Read these sentences instead of the model's."),
+]
+DecoderName = Annotated[
+    Literal["greedy", "beam", "grammar"] | None,
+    typer.Option("--decoder", help="[default: grammar where there is one, else beam]"),
+]
+NoDecline = Annotated[
+    bool, typer.Option("--no-decline", help="Give the best guess even where it is probably wrong.")
+]
+Mouth = Annotated[bool, typer.Option("--mouth", help="The video is already a crop of the mouth.")]
+Threads = Annotated[
+    int | None, typer.Option("--threads", min=1, metavar="N", help="Cores to use. [default: all]")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace output that already exists.")]
+
+
+def open_reader(
+    model: str, grammar: Path | None, decoder: str | None, no_decline: bool
+) -> "Reader":
+    if grammar and decoder in ("greedy", "beam"):
+        raise typer.BadParameter(
+            f"the {decoder} decoder follows no grammar", param_hint="--grammar"
+        )
+    from lipread.reading.reader import load_model
+
+    return load_model(model, grammar=grammar, decoder=decoder, decline=not no_decline)

@@ -1,0 +1,22 @@
+"""Messages and progress, which go to standard error."""
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def complain(message: object) -> None:
+    """One line, whatever control characters a file's name holds."""
+    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message))
+    print(f"lipread: {line}", file=sys.stderr)
+
+
+def with_progress(items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
+    if not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, description, total, console=Console(stderr=True), transient=True)

@@ -1,0 +1,1 @@
+"""Labelled clips: manifests, the crop cache, scoring and reports."""

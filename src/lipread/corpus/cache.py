@@ -1,0 +1,107 @@
+"""Crops of labelled clips, made once by the front end and kept compressed.
+
+An entry is named after the video's bytes, the crop and the front-end version, so a stale one is
+never used. Entries show people's mouths: only their owner can read them.
+"""
+
+import hashlib
+import io
+import math
+import os
+import shutil
+from functools import lru_cache
+from pathlib import Path
+from zipfile import BadZipFile
+
+import cv2
+import numpy as np
+from platformdirs import user_cache_path
+
+from lipread.corpus.manifest import Clip
+from lipread.errors import CorpusError, VideoError
+from lipread.face.crop import Crops, CropSpec, crop_utterances
+from lipread.face.footage import FRONT_END_VERSION
+from lipread.files import written_whole
+
+ROOM = 4 / 3  # cached crops show this much more than the model sees, for augmentation to move in
+DETAIL = 5 / 3  # and have this many times its pixels across
+MAX_CLIP_SECONDS = 60
+
+_WEBP_QUALITY = 90
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("LIPREAD_CACHE") or user_cache_path("lipread")) / "crops"
+
+
+def clear_cache() -> int:
+    """Returns the bytes freed."""
+    size = sum(entry.stat().st_size for entry in cache_folder().glob("*"))
+    if cache_folder().exists():
+        shutil.rmtree(cache_folder())
+    return size
+
+
+def cached_crops(clip: Clip, spec: CropSpec) -> bytes:
+    """The compressed crops of the clip's utterances."""
+    recipe = (FRONT_END_VERSION, spec, ROOM, DETAIL, clip.start, clip.end, clip.mouth)
+    key = hashlib.sha256(_digest(clip.video) + repr(recipe).encode()).hexdigest()
+    entry = cache_folder() / f"{key}.npz"
+    if not entry.exists():
+        compressed = compress(_speech(clip, spec))
+        entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with written_whole(entry) as scratch:
+            scratch.touch(0o600)
+            scratch.write_bytes(compressed)
+    return entry.read_bytes()
+
+
+def compress(crops: Crops) -> bytes:
+    """The frames go into one WebP picture, as a square of tiles."""
+    count, height, width = crops.frames.shape
+    side = math.ceil(math.sqrt(count))
+    tiles = np.zeros((side * side, height, width), np.uint8)
+    tiles[:count] = crops.frames
+    sheet = tiles.reshape(side, side, height, width).swapaxes(1, 2).reshape(side * height, -1)
+    _, webp = cv2.imencode(".webp", sheet, [cv2.IMWRITE_WEBP_QUALITY, _WEBP_QUALITY])
+    file = io.BytesIO()
+    np.savez(file, times=crops.times, webp=webp)
+    return file.getvalue()
+
+
+def decompress(compressed: bytes) -> Crops:
+    try:
+        with np.load(io.BytesIO(compressed)) as arrays:
+            times, sheet = arrays["times"], cv2.imdecode(arrays["webp"], cv2.IMREAD_GRAYSCALE)
+    except (BadZipFile, EOFError, KeyError, ValueError):
+        sheet = None
+    if sheet is None:
+        raise CorpusError("its cached crops are damaged: run 'lipread cache clear'")
+    side = math.ceil(math.sqrt(len(times)))
+    tiles = sheet.reshape(side, len(sheet) // side, side, -1).swapaxes(1, 2)
+    return Crops(times, np.asarray(tiles.reshape(-1, *tiles.shape[2:])[: len(times)], np.uint8))
+
+
+def _speech(clip: Clip, spec: CropSpec) -> Crops:
+    parts, frames = [], 0
+    for crops in crop_utterances(clip.footage(), spec, room=ROOM, detail=DETAIL):
+        parts.append(crops)
+        if (frames := frames + len(crops.times)) > MAX_CLIP_SECONDS * spec.fps:
+            raise VideoError(f"over {MAX_CLIP_SECONDS} s of speech: split it with start and end")
+    if not parts:
+        raise VideoError("the lips do not move")
+    return Crops(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def _digest(video: Path) -> bytes:
+    try:
+        files = sorted(video.glob("*.*")) if video.is_dir() else [video]
+        return b"".join(_file_digest(file, file.stat().st_ctime_ns) for file in files)
+    except OSError as error:
+        raise VideoError(str(error.strerror).lower()) from error
+
+
+@lru_cache(maxsize=16)  # many rows may be parts of one long video
+def _file_digest(path: Path, changed: int) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -1,0 +1,104 @@
+"""Read every clip of a manifest as a user would, and score the results."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
+from statistics import fmean
+
+from lipread.corpus.manifest import Clip
+from lipread.corpus.scoring import Rates, Score, pool, score
+from lipread.errors import VideoError
+from lipread.face.utterances import find_utterances
+from lipread.parallel import attempt_each
+from lipread.reading.reader import Reader
+
+NO_SPEAKER = "(not named)"
+
+
+@dataclass(frozen=True)
+class Result:
+    """A clip that was declined, or could not be opened, has all its words counted as missed."""
+
+    clip: Clip
+    read: str
+    score: Score
+    declined: str | None = None
+    error: str | None = None
+
+
+def read_clips(reader: Reader, clips: list[Clip], threads: int | None = None) -> Iterator[Result]:
+    for result in attempt_each(partial(_read_clip, reader), clips, threads):
+        if isinstance(result, Exception):
+            raise result
+        yield result
+
+
+def _read_clip(reader: Reader, clip: Clip) -> Result:
+    said, footage = " ".join(clip.words), clip.footage()
+    try:
+        transcript = reader.transcript(find_utterances(footage), footage)
+    except VideoError as error:
+        return Result(clip, "", score(said, ""), error=str(error))
+    return Result(clip, transcript.text, score(said, transcript.text), transcript.failure)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    results: list[Result]
+    trained_talkers: set[str]
+
+    @cached_property
+    def pooled(self) -> Rates:
+        return pool(result.score for result in self.results)
+
+    @cached_property
+    def talkers(self) -> dict[str, Rates]:
+        names = {result.clip.speaker for result in self.results}
+        in_order = sorted(names, key=lambda name: (len(name), name))
+        return {name or NO_SPEAKER: self._rates_of({name}) for name in in_order}
+
+    @cached_property
+    def groups(self) -> dict[str, Rates]:
+        """Talkers that the model trained on, apart from the others. Unnamed ones are in neither."""
+        named = {result.clip.speaker for result in self.results} - {""}
+        groups = {"seen": named & self.trained_talkers, "unseen": named - self.trained_talkers}
+        return {group: self._rates_of(names) for group, names in groups.items() if names}
+
+    @property
+    def mean_talker_wer(self) -> float:
+        return fmean(rates.wer for rates in self.talkers.values())
+
+    @property
+    def declined(self) -> int:
+        return sum(result.declined is not None for result in self.results)
+
+    @property
+    def failed(self) -> int:
+        return sum(result.error is not None for result in self.results)
+
+    def rows(self) -> list[tuple[str, Rates]]:
+        """The lines of a results table."""
+        rows = [("all", self.pooled)]
+        rows += [(f"{group} talkers", rates) for group, rates in self.groups.items()]
+        return rows + [
+            (f"{name} (seen)" if name in self.trained_talkers else name, rates)
+            for name, rates in self.talkers.items()
+        ]
+
+    def as_dict(self) -> dict[str, object]:
+        groups = {group: asdict(rates) for group, rates in self.groups.items()}
+        return {
+            **asdict(self.pooled),
+            "declined": self.declined,
+            "failed": self.failed,
+            "seen": groups.get("seen"),
+            "unseen": groups.get("unseen"),
+            "mean_talker_wer": self.mean_talker_wer,
+            "talkers": {
+                name: {**asdict(rates), "seen": name in self.trained_talkers}
+                for name, rates in self.talkers.items()
+            },
+        }
+
+    def _rates_of(self, names: set[str]) -> Rates:
+        return pool(result.score for result in self.results if result.clip.speaker in names)

@@ -1,0 +1,129 @@
+"""A list of labelled clips, as JSON Lines, CSV or TSV. docs/manifests.md gives the format."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from lipread.errors import CorpusError
+from lipread.face.footage import Footage
+from lipread.files import read_text
+from lipread.text import words_of
+
+_REQUIRED = {"video", "text"}
+_COLUMNS = _REQUIRED | {"speaker", "language", "alignment", "start", "end", "mouth"}
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+
+Row = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Clip:
+    video: Path
+    words: list[str]
+    speaker: str = ""
+    language: str = ""
+    alignment: Path | None = None
+    start: float = 0.0
+    end: float = math.inf
+    mouth: bool = False
+
+    def footage(self) -> Footage:
+        return Footage(self.video, self.mouth, start=self.start, end=self.end)
+
+
+def read_manifest(path: Path) -> list[Clip]:
+    text = read_text(path, CorpusError)
+    is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson")
+    clips = []
+    try:
+        for line, row in _json_rows(text) if is_json else _table_rows(text):
+            try:
+                clips.append(_clip(row, path.parent))
+            except CorpusError as error:
+                raise CorpusError(f"line {line}: {error}") from None
+    except (CorpusError, csv.Error) as error:
+        raise CorpusError(f"{path}: {error}") from None
+    if not clips:
+        raise CorpusError(f"{path}: it lists no clips")
+    return clips
+
+
+def _json_rows(text: str) -> Iterator[tuple[int, Row]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise CorpusError(f"line {number}: not a JSON object; a manifest has one on each line")
+        row = {}
+        for key, value in record.items():
+            if (name := key.strip().lower()) in _COLUMNS and isinstance(value, list | dict):
+                raise CorpusError(f"line {number}: {name} must be a single value")
+            row[name] = "" if value is None else str(value).strip()
+        yield number, row
+
+
+def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
+    """The rows below the header, which is the first line that names both required columns."""
+    for separator in ",\t;|":
+        table = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        rows = ([cell.strip() for cell in row] for row in table)
+        names = ([cell.lower() for cell in row] for row in rows)
+        if header := next((row for row in names if set(row) >= _REQUIRED), None):
+            break
+    else:
+        raise CorpusError("no header line names the columns 'video' and 'text'")
+    if twice := [name for name in sorted(_COLUMNS) if header.count(name) > 1]:
+        raise CorpusError(f"the header names the column '{twice[0]}' twice")
+    for row in rows:
+        if any(row[len(header) :]):
+            raise CorpusError(
+                f"line {table.line_num}: more cells than the header has; "
+                f"put quotes around text that holds {separator!r}"
+            )
+        if any(row) and [cell.lower() for cell in row] != header:
+            yield table.line_num, dict(zip(header, row, strict=False))
+
+
+def _clip(row: Row, folder: Path) -> Clip:
+    if not row.get("video"):
+        raise CorpusError("no video is named")
+    if not (words := words_of(row.get("text", ""))):
+        raise CorpusError(f"{row['video']} has no text")
+    start, end = _seconds(row, "start", 0.0), _seconds(row, "end", math.inf)
+    if end <= start:
+        raise CorpusError(f"end ({end:g}) is not after start ({start:g})")
+    if (mouth := _TRUTH.get(row.get("mouth", "").lower())) is None:
+        raise CorpusError(f"mouth is {row['mouth']!r}; write true or false")
+    return Clip(
+        video=_path(folder, row["video"]),
+        words=words,
+        speaker=row.get("speaker", "").lower(),
+        language=row.get("language", "").lower(),
+        alignment=_path(folder, row["alignment"]) if row.get("alignment") else None,
+        start=start,
+        end=end,
+        mouth=mouth,
+    )
+
+
+def _path(folder: Path, written: str) -> Path:
+    if "\0" in written:
+        raise CorpusError(f"{written!r} is not a path")
+    return folder / written.replace("\\", "/")
+
+
+def _seconds(row: Row, name: str, default: float) -> float:
+    try:
+        if (seconds := float(row.get(name) or default)) >= 0:
+            return seconds
+    except ValueError:
+        pass
+    raise CorpusError(f"{name} is {row[name]!r}; write seconds with a decimal point, such as 1.5")

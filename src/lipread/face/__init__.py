@@ -1,0 +1,1 @@
+"""Frames to mouth tracks: detect, track, align, find the utterances, crop."""

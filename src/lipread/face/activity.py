@@ -1,0 +1,33 @@
+"""How much the lips are moving, from pixels alone, so that bare mouth crops work too."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+
+from lipread.face.track import Sighting
+from lipread.video.frame import Floats
+
+# In GRID's training clips a resting mouth stays near 0.01, and the least lively speech passes 0.037.
+MOVING = 0.025
+
+_LAG = 0.075  # seconds between the pictures compared, whatever the frame rate
+_MOUTH = np.s_[36:84, 32:80]  # within a face's patch
+_DARK = 4  # grey levels, so that noise on black is not motion
+
+
+class LipActivity:
+    """Called with each sighting in turn: the RMS change of the mouth, relative to its brightness."""
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[float, Floats]] = deque()
+
+    def __call__(self, sighting: Sighting) -> float:
+        assert sighting.patch is not None
+        mouth = sighting.patch if sighting.points is None else sighting.patch[_MOUTH]
+        small = cv2.resize(mouth[..., 1], (12, 12), interpolation=cv2.INTER_AREA)
+        picture = np.divide(small, cv2.mean(small)[0] + _DARK, dtype=np.float32)
+        self._recent.append((sighting.time, picture))
+        while len(self._recent) > 1 and sighting.time - self._recent[1][0] >= _LAG:
+            self._recent.popleft()
+        return cv2.norm(picture, self._recent[0][1]) / len(picture)

@@ -1,0 +1,87 @@
+"""Cut the crop that a model asks for from a mouth track, at the model's frame rate."""
+
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+import cv2
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+from lipread.face.activity import MOVING
+from lipread.face.footage import Footage
+from lipread.face.mesh import OUTER_LIPS
+from lipread.face.track import EYE_DISTANCE
+from lipread.face.utterances import MouthTrack, find_utterances
+from lipread.video.frame import Pixels, Region, sample
+
+Side = Annotated[int, Meta(ge=8, le=512)]
+
+
+class CropSpec(Struct, frozen=True, forbid_unknown_fields=True):
+    """A level grey view of the lips. Lengths are in distances between the eyes."""
+
+    width: Side
+    height: Side
+    fps: Annotated[float, Meta(ge=1, le=120)]
+    span: Annotated[float, Meta(gt=0, le=4)]  # of the view's width
+    drop: Annotated[float, Meta(ge=-1, le=1)]  # from the lips' mean place down to the view's centre
+
+
+# What the compact network reads: from under the nose to the chin.
+LIPS_AND_CHIN = CropSpec(width=48, height=48, fps=25, span=1.07, drop=0.1)
+
+
+class Crops(NamedTuple):
+    times: NDArray[np.float64]
+    frames: Pixels  # (time, height, width)
+
+
+def cut_crops(track: MouthTrack, spec: CropSpec, room: float = 1.0, detail: float = 1.0) -> Crops:
+    """For augmentation, `room` widens the view and `detail` multiplies the pixels across it."""
+    patches = [sighting.patch for sighting in track.sightings if sighting.patch is not None]
+    centre, step = _view(track, spec, patches[0])
+    view = Region(centre, step * room / detail)
+    size = round(spec.width * detail), round(spec.height * detail)
+    frames = [
+        sample(np.asarray(cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY)), view, size) for patch in patches
+    ]
+    return _resample(track.times, np.stack(frames), spec.fps)
+
+
+def crop_utterances(
+    footage: Footage,
+    spec: CropSpec,
+    threshold: float = MOVING,
+    room: float = 1.0,
+    detail: float = 1.0,
+) -> Iterator[Crops]:
+    for part in find_utterances(footage, threshold):
+        if isinstance(part, MouthTrack):
+            yield cut_crops(part, spec, room, detail)
+
+
+def _view(track: MouthTrack, spec: CropSpec, patch: Pixels) -> Region:
+    """One view for the whole track, so that it holds still while the lips move in it."""
+    lips = [
+        (seen.points[OUTER_LIPS].sum() / len(OUTER_LIPS) - seen.region.centre) / seen.region.step
+        for seen in track.sightings
+        if seen.points is not None and seen.region
+    ]
+    if not lips:
+        return Region(0, min(patch.shape[1] / spec.width, patch.shape[0] / spec.height))
+    centre = complex(np.mean(lips)) + 1j * spec.drop * EYE_DISTANCE
+    return Region(centre, spec.span * EYE_DISTANCE / spec.width)
+
+
+def _resample(times: NDArray[np.float64], frames: Pixels, fps: float) -> Crops:
+    """Blend the two frames around each tick, which also bridges short gaps."""
+    ticks = times[0] + np.arange(round((times[-1] - times[0]) * fps) + 1) / fps
+    places = np.interp(ticks, times, np.arange(len(times)))
+    blends = [
+        cv2.addWeighted(
+            frames[int(place)], 1 - place % 1, frames[int(np.ceil(place))], place % 1, 0
+        )
+        for place in places
+    ]
+    return Crops(ticks, np.asarray(blends, np.uint8))

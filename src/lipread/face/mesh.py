@@ -1,0 +1,76 @@
+"""The 468 points of a face, in MediaPipe Face Mesh numbering."""
+
+from functools import cache
+
+import numpy as np
+
+from lipread.face.detect import detect_faces
+from lipread.runtime import ASSETS, Session, open_session
+from lipread.video.frame import Frame, Points, Region
+
+# fmt: off
+# Four rings, in the order of the network's refined lip output. The first is the outer edge.
+LIPS = [
+    61, 146, 91, 181, 84, 17, 314, 405, 321, 375, 291, 185, 40, 39, 37, 0, 267, 269, 270, 409,
+    78, 95, 88, 178, 87, 14, 317, 402, 318, 324, 308, 191, 80, 81, 82, 13, 312, 311, 310, 415,
+    76, 77, 90, 180, 85, 16, 315, 404, 320, 307, 306, 184, 74, 73, 72, 11, 302, 303, 304, 408,
+    62, 96, 89, 179, 86, 15, 316, 403, 319, 325, 292, 183, 42, 41, 38, 12, 268, 271, 272, 407,
+]
+# fmt: on
+OUTER_LIPS = LIPS[:20]
+# Points that speech does not move. Left and right are the picture's.
+LEFT_EYE = [33, 133, 130, 243, 25, 110, 24, 23, 22, 26]
+RIGHT_EYE = [263, 362, 359, 463, 255, 339, 254, 253, 252, 256]
+NOSE = [1, 2, 4, 5, 19, 94, 195, 197, 48, 278, 115, 344, 49, 279, 131, 360]
+
+_SIDE = 192
+_MARGIN = 1.5  # the network expects a view this many faces wide
+_OFF_CENTRE = 0.06  # of the view: points fitted from further off are biased
+
+
+def find_face(frame: Frame, near: Points | None) -> Points | None:
+    """The face's points, searching the whole frame only if it is not `near` its last place."""
+    if near is not None and (points := _settle(frame, _view_of(near))) is not None:
+        return points
+    for face in detect_faces(frame):
+        if (points := _settle(frame, Region(face.centre, face.step * _MARGIN / _SIDE))) is not None:
+            return points
+    return None
+
+
+def _settle(frame: Frame, view: Region) -> Points | None:
+    """Fit, and fit again while the view turns out to be badly placed."""
+    for _ in range(3):
+        points = _fit(frame, view)
+        if points is None:
+            break
+        last, view = view, _view_of(points)
+        moved = abs(view.centre - last.centre) / _SIDE + abs(view.step - last.step) / 2
+        if moved < _OFF_CENTRE * abs(view.step):
+            break
+    return points
+
+
+def _fit(frame: Frame, view: Region) -> Points | None:
+    image = frame.cut(view, (_SIDE, _SIDE)).transpose(2, 0, 1)[None].astype(np.float32, order="C")
+    image *= 1 / 255
+    mesh, logit, lips = _session().run(None, {"image": image})
+    if logit[0] < 0:
+        return None
+    mesh[LIPS, :2] = lips
+    points: Points = mesh[:, 0] + 1j * mesh[:, 1] - complex(_SIDE, _SIDE) / 2
+    return points * view.step + view.centre
+
+
+def _view_of(points: Points) -> Region:
+    along_eyes = complex(np.exp(1j * np.angle(points[RIGHT_EYE[0]] - points[LEFT_EYE[0]])))
+    level = points / along_eyes
+    low = complex(level.real.min(), level.imag.min())
+    extent = complex(level.real.max(), level.imag.max()) - low
+    step = max(extent.real, extent.imag) * _MARGIN / _SIDE
+    return Region((low + extent / 2) * along_eyes, step * along_eyes)
+
+
+@cache
+def _session() -> Session:
+    return open_session((ASSETS / "face" / "mesh_lips.onnx").read_bytes())

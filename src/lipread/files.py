@@ -1,0 +1,49 @@
+"""Read users' text files, and write output whole or not at all."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lipread.errors import LipreadError
+
+
+def read_text(path: Path, error: type[LipreadError]) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as cause:
+        raise error(f"{path}: {str(cause.strerror).lower()}") from cause
+    except UnicodeDecodeError as cause:
+        raise error(f"{path}: not UTF-8 text; save it as UTF-8") from cause
+
+
+def distinct_stems(inputs: list[str]) -> list[str]:
+    """A name for each input's output. Later inputs that share a stem get -2, -3 and so on."""
+    stems = [Path(os.path.abspath(name)).stem for name in inputs]
+    reserved, numbers = {stem.casefold() for stem in stems}, Counter[str]()
+    for index, stem in enumerate(stems):
+        numbers[key := stem.casefold()] += 1
+        if numbers[key] > 1:
+            while f"{key}-{numbers[key]}" in reserved:
+                numbers[key] += 1
+            stems[index] = f"{stem}-{numbers[key]}"
+    return stems
+
+
+def refuse_overwrite(path: Path, force: bool) -> None:
+    if os.path.lexists(path) and not force:
+        raise LipreadError(f"{path} already exists; add --force to replace it")
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """A scratch path of the same name, which takes the place of `path` if the block succeeds."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".lipread-", dir=path.parent) as folder:
+            yield Path(folder, path.name)
+            Path(folder, path.name).replace(path)
+    except OSError as cause:
+        raise LipreadError(f"cannot write {path}: {str(cause.strerror).lower()}") from cause

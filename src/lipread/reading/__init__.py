@@ -1,0 +1,1 @@
+"""Mouth tracks to text: model folders, grammars, search, transcripts and output formats."""

@@ -1,0 +1,70 @@
+"""A model folder's files, and the config that describes it. docs/models.md gives the format."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from lipread.errors import ModelError
+from lipread.face.crop import CropSpec
+from lipread.files import read_text
+
+FORMAT_VERSION = 1
+
+CONFIG_FILE = "config.json"
+NETWORK_FILE = "model.onnx"
+WEIGHTS_FILE = "model.safetensors"
+GRAMMAR_FILE = "grammar.txt"
+CARD_FILE = "README.md"
+MODEL_FILES = (CONFIG_FILE, NETWORK_FILE, WEIGHTS_FILE, GRAMMAR_FILE, CARD_FILE)
+
+
+class TrainingData(Struct, frozen=True):
+    corpus: str
+    talkers: list[str]
+    clips: int
+
+
+class Declining(Struct, frozen=True):
+    """When a reading is withheld. Costs are in log probability below each frame's best output."""
+
+    other_speech_cost: float = 2.5  # a frame, for leaving speech outside the grammar
+    max_word_cost: float = 12.0  # summed over the frames of any one word
+    min_confidence: float = 0.25
+
+
+class ModelConfig(Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    architecture: str
+    language: str | None
+    crop: CropSpec
+    words: Annotated[dict[str, Annotated[int, Meta(ge=1, le=1000)]], Meta(min_length=1)]
+    has_grammar: bool
+    declining: Declining
+    trained_on: list[TrainingData]
+    network_sha256: str
+
+    @property
+    def talkers(self) -> set[str]:
+        return {talker for data in self.trained_on for talker in data.talkers}
+
+    def to_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+    @classmethod
+    def load(cls, folder: Path) -> "ModelConfig":
+        path = folder / CONFIG_FILE
+        text = read_text(path, ModelError)
+        try:
+            if (
+                version := msgspec.json.decode(text, type=_Version).format_version
+            ) > FORMAT_VERSION:
+                raise ModelError(f"{path}: format {version} needs a newer lipread")
+            return msgspec.json.decode(text, type=cls)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise ModelError(f"{path}: not a lipread model config: {error}") from error
+
+
+class _Version(Struct):
+    format_version: int

@@ -1,0 +1,95 @@
+"""A transcript as text, JSON, subtitles or a table."""
+
+import csv
+import html
+import io
+import json
+import textwrap
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Literal
+
+from lipread.reading.transcript import Segment, Transcript, Unread, Word
+
+UNREAD_MARK = "[unread]"
+_TSV_HEADER = "file\tsegment\tstart\tend\tword\tprobability\n"
+
+_LINE_WIDTH = 42
+_LINES_PER_CUE = 2
+
+Format = Literal["txt", "json", "srt", "vtt", "tsv"]
+
+
+def render(transcript: Transcript, format: Format, file: str = "") -> str:
+    """The whole of one output file. `file` names the input, in JSON and TSV."""
+    match format:
+        case "txt":
+            return "".join(f"{_text(part)}\n" for part in _in_order(transcript))
+        case "json":
+            record = {"file": file, "text": transcript.text, **asdict(transcript)}
+            return json.dumps(record, ensure_ascii=False) + "\n"
+        case "srt":
+            return "".join(
+                f"{number}\n{_clock(start, ',')} --> {_clock(end, ',')}\n{text}\n\n"
+                for number, (start, end, text) in enumerate(_cues(transcript), 1)
+            )
+        case "vtt":
+            return "WEBVTT\n\n" + "".join(
+                f"{_clock(start, '.')} --> {_clock(end, '.')}\n{html.escape(text, False)}\n\n"
+                for start, end, text in _cues(transcript)
+            )
+        case "tsv":
+            table = io.StringIO()
+            csv.writer(table, "excel-tab", lineterminator="\n").writerows(_rows(transcript, file))
+            return _TSV_HEADER + table.getvalue()
+
+
+def render_among_others(transcript: Transcript, format: Format, file: str, first: bool) -> str:
+    """One input's share of a stream that holds several."""
+    whole = render(transcript, format, file)
+    if format == "txt":
+        return "".join(f"{file}: {line}\n" for line in whole.splitlines() or [""])
+    return whole if first else whole.removeprefix(_TSV_HEADER)
+
+
+def _in_order(transcript: Transcript) -> list[Segment | Unread]:
+    parts: list[Segment | Unread] = [*transcript.segments, *transcript.unread]
+    return sorted(parts, key=lambda part: part.start)
+
+
+def _text(part: Segment | Unread) -> str:
+    return part.text if isinstance(part, Segment) else UNREAD_MARK
+
+
+def _cues(transcript: Transcript) -> Iterator[tuple[float, float, str]]:
+    for part in _in_order(transcript):
+        if isinstance(part, Unread):
+            yield part.start, part.end, UNREAD_MARK
+            continue
+        cues: list[list[Word]] = []
+        for word in part.words:
+            if not cues or len(_lines([*cues[-1], word])) > _LINES_PER_CUE:
+                cues.append([])
+            cues[-1].append(word)
+        yield from ((cue[0].start, cue[-1].end, "\n".join(_lines(cue))) for cue in cues)
+
+
+def _lines(words: list[Word]) -> list[str]:
+    return textwrap.wrap(" ".join(word.word for word in words), _LINE_WIDTH)
+
+
+def _clock(seconds: float, decimal_mark: str) -> str:
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}".replace(
+        ".", decimal_mark
+    )
+
+
+def _rows(transcript: Transcript, file: str) -> Iterator[list[object]]:
+    if file.lstrip().startswith(("=", "+", "-", "@")):
+        file = f"./{file}"  # the same file, but no formula to a spreadsheet
+    for number, part in enumerate(_in_order(transcript), 1):
+        if isinstance(part, Unread):
+            yield [file, number, part.start, part.end, UNREAD_MARK, ""]
+        else:
+            yield from ([file, number, w.start, w.end, w.word, w.probability] for w in part.words)

@@ -1,0 +1,61 @@
+"""Open a model folder, and run its network."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from lipread.errors import ModelError
+from lipread.reading.config import CARD_FILE, GRAMMAR_FILE, NETWORK_FILE, ModelConfig
+from lipread.reading.grammar import Grammar
+from lipread.reading.lexicon import Lexicon
+from lipread.runtime import ASSETS, open_session
+from lipread.video.frame import Floats, Pixels
+
+DEFAULT_MODEL = "grid"
+
+_BUNDLED = ASSETS / "models"
+
+
+class Model:
+    """A checked model folder. A string that names a bundled model means that model."""
+
+    def __init__(self, name: str | os.PathLike[str] = DEFAULT_MODEL) -> None:
+        bundled = sorted(path.name for path in _BUNDLED.glob("*"))
+        self.folder = _BUNDLED / name if name in bundled else Path(name)
+        if not os.path.isdir(self.folder):
+            raise ModelError(
+                f"{name}: not a model folder, nor a bundled model ({', '.join(bundled)})"
+            )
+        self.config = ModelConfig.load(self.folder)
+        self.lexicon = Lexicon(self.config.words)
+        self.grammar = Grammar.load(self.folder / GRAMMAR_FILE) if self.config.has_grammar else None
+        self._open_network(self.folder / NETWORK_FILE)
+
+    @property
+    def scope(self) -> str:
+        """What the model can read, in a sentence for someone whose video it could not."""
+        return (
+            f"This model reads only the {len(self.config.words)} words in {self.folder / CARD_FILE}"
+        )
+
+    def log_probs(self, crops: Pixels) -> Floats:
+        """(time, height, width) to (time, units)."""
+        log_probs: Floats = self._session.run(None, {"crops": crops[None]})[0][0]
+        return log_probs
+
+    def _open_network(self, path: Path) -> None:
+        try:
+            network = path.read_bytes()
+        except OSError as error:
+            raise ModelError(f"{path}: {str(error.strerror).lower()}") from error
+        if hashlib.sha256(network).hexdigest() != self.config.network_sha256:
+            raise ModelError(
+                f"{path}: damaged, or from another model: its checksum is not the config's"
+            )
+        try:
+            self._session = open_session(network)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ModelError(f"{path}: ONNX Runtime cannot load it: {error}") from error
+        shape = [*self._session.get_inputs()[0].shape[2:], self._session.get_outputs()[0].shape[-1]]
+        if shape != [self.config.crop.height, self.config.crop.width, len(self.lexicon)]:
+            raise ModelError(f"{path}: its shape does not fit the crop and words in the config")

@@ -1,0 +1,141 @@
+"""Exact search for the best path through a grammar, and forced alignment as its simplest case."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lipread.errors import GrammarError
+from lipread.reading.grammar import END, START, Arc, Grammar
+from lipread.reading.lexicon import SILENCE, Lexicon
+from lipread.reading.search import WORD_COST, Span
+from lipread.video.frame import Floats
+
+OTHER_SPEECH = "<other>"  # the word of a span that no sentence of the grammar explains
+SENTENCE_COST = 1.0  # where the grammar allows both, one long sentence beats two short ones
+MAX_LINKS = 200_000
+
+_OTHER_SPEECH_FRAMES = 8  # at the least
+
+
+class Alignment(NamedTuple):
+    sentences: list[list[Span]]
+    units: list[int]  # one for each frame
+
+
+class GrammarSearch:
+    """Finds any number of sentences (exactly one with `once`), with silence between any words.
+
+    Each arc of the grammar is a chain of states, one for each of its word's units, and each state
+    lasts a frame or more. With `other_cost`, speech between sentences may be left unexplained, at
+    that cost a frame below the frame's best word. A row of scores holds the nodes, then the states.
+    """
+
+    def __init__(
+        self, grammar: Grammar, lexicon: Lexicon, other_cost: float = np.inf, once: bool = False
+    ) -> None:
+        _check_words(grammar, lexicon)
+        self.other_cost, self.once = other_cost, once
+        self.nodes = 1 + max(max(arc.source, arc.target) for arc in grammar.arcs)
+        spoken = [arc for arc in grammar.arcs if arc.word]
+        pausing = sorted({START, *(arc.target for arc in spoken)})
+        self._lay_out(
+            [
+                *((Arc(node, node, ""), [SILENCE]) for node in pausing),
+                *((arc, lexicon.units[arc.word]) for arc in spoken),
+                (Arc(START, START, OTHER_SPEECH), [len(lexicon)] * _OTHER_SPEECH_FRAMES),
+            ]
+        )
+        self._link(grammar)
+
+    def __call__(self, log_probs: Floats) -> Alignment | None:
+        """The best path, or None if there are too few frames for any."""
+        other = log_probs[:, SILENCE + 1 :].max(axis=1) - self.other_cost
+        emissions = np.column_stack([log_probs, other])
+        nodes = self.nodes
+        scores = np.full((len(log_probs) + 1, nodes + len(self.units)), -np.inf, np.float32)
+        scores[0, nodes] = 0  # the silence at START
+        for frame, row in enumerate(scores):
+            if frame:
+                last = scores[frame - 1]
+                np.maximum(last[nodes:], last[self.previous] - self.entry_cost, out=row[nodes:])
+                row[nodes:] += emissions[frame - 1, self.units]
+            row[:nodes] = np.maximum.reduceat(row[self.exits] - self.exit_cost, self.links[:-1])
+        final = END if self.once else START
+        return self._trace_back(scores, final) if scores[-1, final] > -np.inf else None
+
+    def _lay_out(self, chains: list[tuple[Arc, Sequence[int]]]) -> None:
+        self.arcs = [arc for arc, _ in chains]
+        lengths = np.array([len(units) for _, units in chains])
+        self.units = np.concatenate([units for _, units in chains])
+        self.lasts = self.nodes + lengths.cumsum() - 1
+        firsts = lengths.cumsum() - lengths
+        self.previous = self.nodes + np.arange(len(self.units)) - 1
+        self.previous[firsts] = [arc.source for arc in self.arcs]
+        self.entry_cost = np.zeros(len(self.units), np.float32)
+        self.entry_cost[firsts] = [WORD_COST if arc.word else 0 for arc in self.arcs]
+
+    def _link(self, grammar: Grammar) -> None:
+        """Link each node to the chains from whose end it is reached by free steps alone."""
+        steps = defaultdict(list)
+        for arc in grammar.arcs:
+            if not arc.word:
+                steps[arc.source].append(arc.target)
+        after_restart = _reachable(START, steps)
+        links: list[tuple[int, float, int]] = []
+        for chain, arc in enumerate(self.arcs):
+            reached = _reachable(arc.target, steps)
+            links += [(node, 0.0, chain) for node in reached]
+            if END in reached and not self.once:
+                links += [(node, SENTENCE_COST, chain) for node in after_restart - reached]
+            if len(links) > MAX_LINKS:
+                raise GrammarError(f"{grammar.name}: too many optional parts in a row to search")
+        targets, costs, self.chains = zip(*sorted(links), strict=True)
+        self.links = np.searchsorted(targets, np.arange(self.nodes + 1))  # each node's first link
+        self.exits = self.lasts[list(self.chains)]
+        self.exit_cost = np.array(costs, np.float32)
+
+    def _trace_back(self, scores: Floats, node: int) -> Alignment:
+        sentences: list[list[Span]] = [[]]
+        units: list[int] = []
+        frame = len(scores) - 1
+        while frame:
+            links = slice(self.links[node], self.links[node + 1])
+            link = links.start + (scores[frame, self.exits[links]] - self.exit_cost[links]).argmax()
+            word, end, place = self.arcs[self.chains[link]].word, frame, self.exits[link]
+            while frame and place >= self.nodes:
+                state, frame = place - self.nodes, frame - 1
+                units.append(int(self.units[state]))
+                source = self.previous[state]
+                if scores[frame, source] - self.entry_cost[state] > scores[frame, place]:
+                    place = source
+            node = place
+            if self.exit_cost[link] or word == OTHER_SPEECH:
+                sentences.append([])
+            if word:
+                sentences[-1].append(Span(word, frame, end))
+        return Alignment([spans[::-1] for spans in sentences[::-1] if spans], units[::-1])
+
+
+def align(words: list[str], log_probs: Floats, lexicon: Lexicon) -> Alignment | None:
+    """Where in the frames each of the known words lies."""
+    return GrammarSearch(Grammar.of_sentence(words), lexicon, once=True)(log_probs)
+
+
+def _reachable(node: int, steps: dict[int, list[int]]) -> set[int]:
+    reached, frontier = {node}, [node]
+    while frontier:
+        new = set(steps.get(frontier.pop(), ())) - reached
+        reached |= new
+        frontier += new
+    return reached
+
+
+def _check_words(grammar: Grammar, lexicon: Lexicon) -> None:
+    if unknown := [word for word in grammar.words if word not in lexicon.units]:
+        more = f" and {len(unknown) - 10} more" if len(unknown) > 10 else ""
+        raise GrammarError(
+            f"{grammar.name}: the model cannot produce {', '.join(map(repr, unknown[:10]))}{more}; "
+            "its card lists the words that it knows"
+        )

@@ -1,0 +1,1 @@
+"""The only package that imports torch: networks, augmentation, fitting and export."""

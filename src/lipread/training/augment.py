@@ -1,0 +1,95 @@
+"""Make a clip look as if another face had said it, before another camera."""
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from lipread.corpus.cache import DETAIL, ROOM
+from lipread.face.crop import CropSpec
+from lipread.video.frame import Floats, Pixels, Region, sample
+
+_MOTION_MODES = 6
+
+
+def plain_view(frames: Pixels, spec: CropSpec) -> Pixels:
+    """Cached frames as the model would see them in use."""
+    view = Region(0, DETAIL / ROOM)
+    return np.stack([sample(frame, view, (spec.width, spec.height)) for frame in frames])
+
+
+def disguise(frames: Floats, spec: CropSpec, random: Generator) -> Floats:
+    """Cached frames, in grey levels, to a random view of the model's size."""
+    x = _reshape(frames, spec, random)
+    x = _relight(x, random)
+    if random.random() < 0.7:
+        x = _rearticulate(x, random)
+    return _refilm(x, random)
+
+
+def _field(random: Generator, cells: tuple[int, int], shape: tuple[int, ...]) -> Floats:
+    """Smooth noise of about unit size."""
+    coarse = random.standard_normal(cells, np.float32)
+    return np.asarray(cv2.resize(coarse, (shape[-1], shape[-2]), interpolation=cv2.INTER_CUBIC))
+
+
+def _reshape(frames: Floats, spec: CropSpec, random: Generator) -> Floats:
+    """Another mouth's size, proportions, tilt and outline; a mirror; a hand-held camera."""
+    size, tallness = np.exp(random.normal(0, [0.09, 0.08]))
+    tilt, shear = random.normal(0, [0.06, 0.04])
+    matrix = np.array([[size * random.choice([-1, 1]), tilt + shear], [-tilt, size * tallness]])
+    shape = spec.height, spec.width
+    grid = np.stack(np.meshgrid(*(np.arange(n) - (n - 1) / 2 for n in shape[::-1])), axis=-1)
+    grid = grid @ matrix.T + random.normal(0, 1.4, 2)
+    grid += np.stack([_field(random, (4, 5), shape) for _ in "xy"], axis=-1)
+    grid = (grid * DETAIL / ROOM + (np.array(frames.shape[:0:-1]) - 1) / 2).astype(np.float32)
+    shakes = random.normal(0, 0.4 * random.random() ** 3, (len(frames), 2)).astype(np.float32)
+    across, down = np.ascontiguousarray(grid.transpose(2, 0, 1))
+    return np.stack(
+        [
+            cv2.remap(frame, across + dx, down + dy, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+            for frame, (dx, dy) in zip(frames, shakes, strict=True)
+        ]
+    )
+
+
+def _relight(x: Floats, random: Generator) -> Floats:
+    """Other skin, teeth and lamps: a random tone curve, under uneven light."""
+    curve = (np.arange(256) / 255) ** np.exp(random.normal(0, 0.35)) * 255
+    if random.random() < 0.7:
+        mean, spread = x[::4].mean(), x[::4].std() + 1
+        wave = np.sin(
+            (np.arange(256) - mean) / spread * random.uniform(0.4, 1.2) + random.uniform(0, 7)
+        )
+        curve += (
+            wave * random.normal(0, 0.4) * spread * np.gradient(curve)[int(np.clip(mean, 1, 255))]
+        )
+    levels = cv2.convertScaleAbs(x.reshape(len(x), -1).clip(0))
+    toned = np.asarray(cv2.LUT(levels, curve.astype(np.float32)), np.float32).reshape(x.shape)
+    toned *= np.exp(0.2 * _field(random, (3, 4), x.shape))
+    return toned
+
+
+def _rearticulate(x: Floats, random: Generator) -> Floats:
+    """Another way of talking: each main mode of motion, and each area, moves more or less."""
+    mean = x.mean(axis=0)
+    motion = torch.from_numpy(x - mean).flatten(1)
+    modes = torch.linalg.eigh(motion @ motion.T).eigenvectors[:, -_MOTION_MODES:]
+    gains = torch.from_numpy(random.normal(0, 0.3, modes.shape[1])).float().expm1()
+    change = ((modes * gains) @ (modes.T @ motion)).numpy().reshape(x.shape)
+    change += motion.numpy().reshape(x.shape) * np.exp(0.3 * _field(random, (4, 5), x.shape))
+    return np.asarray(mean + change)
+
+
+def _refilm(x: Floats, random: Generator) -> Floats:
+    """Another lens and sensor: a random filter, blur and noise."""
+    kernel = random.normal(0, 0.2, (3, 3)) * (random.random() < 0.7)
+    blur = random.random() * (random.random() < 0.3)
+    kernel += blur / 9 - kernel.mean()
+    kernel[1, 1] += 1 - blur
+    x = np.stack([cv2.filter2D(frame, -1, kernel) for frame in x])
+    if random.random() < 0.3:
+        x += random.standard_normal(x.shape, np.float32) * (
+            0.03 * random.random() * float(x.mean())
+        )
+    return x

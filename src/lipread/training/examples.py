@@ -1,0 +1,109 @@
+"""Endless variations on the training clips: new sentences, other speeds, and things to decline."""
+
+from collections import Counter, defaultdict
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from lipread.face.crop import CropSpec
+from lipread.reading.lexicon import SILENCE
+from lipread.training.augment import disguise
+from lipread.training.labels import LabelledClip, Units
+from lipread.video.frame import Floats
+
+NOT_A_WORD = -1  # the label of speech for which no unit should be likely
+
+_MIN_PER_EPOCH = 256
+_MAX_WINDOW = 96
+_KINDS = {"whole": 0.45, "swapped": 0.38, "jumbled": 0.08, "backwards": 0.06, "silent": 0.03}
+
+Item = TypeVar("Item")
+Piece = tuple[LabelledClip, int, int]
+
+
+class Examples(Dataset[tuple[Tensor, Tensor]]):
+    """Windows of crops with a label for each frame. The seed, epoch and index fix each one."""
+
+    def __init__(self, clips: list[LabelledClip], spec: CropSpec, seed: int) -> None:
+        self.clips, self.spec, self.seed, self.epoch = clips, spec, seed, 0
+        self.by_speaker = defaultdict(list)
+        for clip in clips:
+            self.by_speaker[clip.speaker].append(clip)
+        # A talker's share grows with the square root of their clips, so that none drowns the rest.
+        counts = Counter(clip.speaker for clip in clips)
+        self.shares = np.cumsum([counts[clip.speaker] ** -0.5 for clip in clips])
+        speech = np.median([clip.spans[-1].end - clip.spans[0].start for clip in clips])
+        self.window = min(8 * round(speech / 8) + 16, _MAX_WINDOW)
+
+    def __len__(self) -> int:
+        return max(len(self.clips), _MIN_PER_EPOCH)
+
+    def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
+        random = np.random.default_rng([self.seed, self.epoch, index])
+        clip = self._draw(random)
+        kind = random.choice(list(_KINDS), p=list(_KINDS.values()))
+        pieces = self._pieces(clip, kind, random)
+        # Lend the motion part of another face, and give every piece the same one.
+        face = clip.mean_frame
+        if random.random() < 0.5:
+            face = face + (self._draw(random).mean_frame - face) * random.random()
+        frames = np.concatenate([c.frames[a:b] + (face - c.mean_frame) for c, a, b in pieces])
+        units = np.concatenate([c.units[a:b] for c, a, b in pieces])
+        if kind == "backwards":
+            frames, units = frames[::-1], np.where(units[::-1] == SILENCE, SILENCE, NOT_A_WORD)
+        frames, units = self._retime(frames, units, random)
+        return torch.from_numpy(disguise(frames, self.spec, random)), torch.from_numpy(units)
+
+    def _draw(self, random: Generator) -> LabelledClip:
+        return self.clips[int(np.searchsorted(self.shares, random.random() * self.shares[-1]))]
+
+    def _pieces(self, clip: LabelledClip, kind: str, random: Generator) -> list[Piece]:
+        """Splicing stops the network from learning sentences, or who says which, by heart."""
+        peers = self.by_speaker[clip.speaker]
+        count, length = len(clip.spans), len(clip.frames)
+        lead, tail = (clip, 0, clip.spans[0].start), (clip, clip.spans[-1].end, length)
+        if kind == "swapped":
+            sources = [clip if random.random() < 0.5 else _any(peers, random) for _ in range(count)]
+            return [_word(source, at, margins=True) for at, source in enumerate(sources)]
+        if kind == "jumbled":
+            sources = [_any(peers, random) for _ in range(random.integers(1, count + 1))]
+            return [lead, *(_word(s, int(random.integers(len(s.spans)))) for s in sources), tail]
+        if kind == "silent" and lead[2] + length - tail[1] > 1:
+            return [_any([piece for piece in (lead, tail) if piece[1] < piece[2]], random)]
+        return [(clip, 0, length)]
+
+    def _retime(self, frames: Floats, units: Units, random: Generator) -> tuple[Floats, Units]:
+        """A window about the speech, at an uneven new speed, sometimes from a slower camera."""
+        wobble = np.interp(np.linspace(0, 8, self.window), range(9), random.normal(0, 0.12, 9))
+        places = np.exp(wobble + random.uniform(-0.25, 0.18)).cumsum()
+        speech = np.flatnonzero(units != SILENCE)
+        start, end = (speech[0], speech[-1]) if len(speech) else (0, len(units))
+        slack = places[-1] - (end - start)
+        places += start - random.uniform(min(slack, 0) - 2, max(slack, 0) + 2)
+        places = places.clip(0, len(units) - 1)
+        nearest = places.round().astype(int)
+        if random.random() < 0.75:
+            return frames[nearest], units[nearest]
+        shots = np.append(np.arange(0, len(units), random.uniform(1, 1.8)).astype(int), len(units))
+        after = np.searchsorted(shots, places, "right")
+        first, second = shots[after - 1], shots[after]
+        share = ((places - first) / (second - first)).astype(np.float32)[:, None, None]
+        blend = frames[first] * (1 - share) + frames[second.clip(max=len(units) - 1)] * share
+        return blend, units[nearest]
+
+
+def _any(choices: list[Item], random: Generator) -> Item:
+    return choices[random.integers(len(choices))]
+
+
+def _word(clip: LabelledClip, at: int, margins: bool = False) -> Piece:
+    """With `margins`, the first and last words bring the silence beside them."""
+    at = min(at, len(clip.spans) - 1)
+    _, start, end = clip.spans[at]
+    if margins:
+        start, end = start if at else 0, len(clip.frames) if at == len(clip.spans) - 1 else end
+    return clip, start, end

@@ -1,0 +1,71 @@
+"""Grey frames to a video, an animation, a contact sheet or arrays."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from lipread.errors import LipreadError
+from lipread.video.frame import Pixels
+
+SUFFIXES = (".mp4", ".gif", ".png", ".npz")
+MAX_SHEET_FRAMES = 10_000
+
+_SHEET_COLUMNS = 15
+_ZOOM = 4  # players blur or refuse tiny video
+_CODECS = {".mp4": ("libx264", "yuv420p", {"crf": "12"}), ".gif": ("gif", "gray", {})}
+
+Run = tuple[NDArray[np.float64], Pixels]  # times, and the frames at them
+
+
+def write_frames(path: Path, runs: Iterable[Run], fps: float) -> None:
+    """The suffix picks the format. Video keeps the frames' times, so gaps stay gaps."""
+    suffix = path.suffix.lower()
+    frames = (pair for times, images in runs for pair in zip(times, images, strict=True))
+    if suffix in _CODECS:
+        _write_video(path, frames, fps, *_CODECS[suffix])
+        return
+    times, images = zip(*frames, strict=True)
+    if suffix == ".npz":
+        with path.open("wb") as file:
+            np.savez_compressed(file, times=times, frames=images)
+    elif len(images) > MAX_SHEET_FRAMES:
+        raise LipreadError(f"a sheet holds at most {MAX_SHEET_FRAMES:,} frames: write an .mp4")
+    else:
+        path.write_bytes(contact_sheet(np.stack(images), _SHEET_COLUMNS))
+
+
+def contact_sheet(frames: Pixels, columns: int) -> bytes:
+    """A PNG of the frames in rows."""
+    columns = min(columns, len(frames))
+    padded = np.pad(frames, ((0, -len(frames) % columns), (0, 0), (0, 0)))
+    sheet = np.vstack([np.hstack(list(row)) for row in np.split(padded, len(padded) // columns)])
+    return cv2.imencode(".png", sheet)[1].tobytes()
+
+
+def _write_video(
+    path: Path,
+    frames: Iterator[tuple[float, Pixels]],
+    fps: float,
+    codec: str,
+    pixel_format: str,
+    options: dict[str, str],
+) -> None:
+    first = next(frames)
+    with path.open("wb") as file, av.open(file, "w", path.suffix[1:].lower()) as container:
+        stream = container.add_stream(codec, Fraction(fps).limit_denominator(1001), options=options)
+        assert isinstance(stream, av.VideoStream)
+        stream.height, stream.width = (side * _ZOOM for side in first[1].shape)
+        stream.pix_fmt = pixel_format
+        tick = -1
+        for time, image in chain([first], frames):
+            large = cv2.resize(image, (stream.width, stream.height), interpolation=cv2.INTER_CUBIC)
+            frame = av.VideoFrame.from_ndarray(np.asarray(large, np.uint8), "gray")
+            frame.pts = tick = max(round((time - first[0]) * fps), tick + 1)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())

@@ -1,0 +1,82 @@
+"""Anything that a user may call a video, as a stream of frames."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO, cast
+
+import numpy as np
+
+from lipread.errors import VideoError
+from lipread.video.frame import Frame, Pixels
+
+Source = str | os.PathLike[str] | BinaryIO | Pixels | Iterable[Pixels]
+
+_IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+
+
+def read_frames(
+    source: Source, fps: float = 25.0, threads: int = 1, skip_to: float = 0.0
+) -> Iterator[Frame]:
+    """Frames of a path, a binary file or RGB arrays. `fps` times arrays and folders of images."""
+    if not 0 < fps < float("inf"):
+        raise VideoError(f"fps must be a positive number, not {fps}")
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        return _folder(path, fps) if os.path.isdir(path) else _file(path, threads, skip_to)
+    if hasattr(source, "read"):
+        return _decode(cast(BinaryIO, source), threads, skip_to)
+    if isinstance(source, bytes | bytearray) or not isinstance(source, Iterable):
+        raise VideoError(f"a video is a path, a binary file or frames, not {type(source).__name__}")
+    return _arrays(cast(Iterable[Pixels], source), fps)
+
+
+def _decode(file: BinaryIO, threads: int, skip_to: float) -> Iterator[Frame]:
+    from lipread.video.decode import decode  # training from a cache runs without PyAV
+
+    if isinstance(file.read(0), str):
+        raise VideoError("the file is open as text: open it with 'rb'")
+    return decode(file, threads, skip_to)
+
+
+def _file(path: Path, threads: int, skip_to: float) -> Iterator[Frame]:
+    try:
+        with path.open("rb") as file:
+            yield from _decode(file, threads, skip_to)
+    except OSError as error:
+        raise VideoError(str(error.strerror).lower()) from error
+
+
+def _folder(folder: Path, fps: float) -> Iterator[Frame]:
+    images = [
+        path
+        for path in folder.glob("[!.]*")  # not the hidden copies that macOS leaves
+        if path.suffix.lower() in _IMAGE_SUFFIXES
+    ]
+    if not images:
+        raise VideoError("the folder holds no images")
+    images.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
+    for index, path in enumerate(images):
+        try:
+            yield replace(next(_file(path, 1, 0.0)), time=index / fps)
+        except VideoError as error:
+            raise VideoError(f"{path.name}: {error}") from error
+
+
+def _arrays(images: Iterable[Pixels], fps: float) -> Iterator[Frame]:
+    index = -1
+    for index, given in enumerate(images):
+        image = np.asarray(given)
+        if image.ndim == 2 and image.shape[1] > 4:  # any narrower, it is one row of a colour image
+            image = image[..., None]
+        if image.dtype != np.uint8 or image.shape[2:] not in [(1,), (3,)] or not image.size:
+            raise VideoError(
+                "each frame must be uint8, shaped (height, width, 3) for RGB or (height, width) for "
+                f"grey, but frame {index} is {image.dtype} {image.shape}"
+            )
+        # A copy, since cameras reuse their buffer and the tracker looks back a few frames.
+        yield Frame(index / fps, (np.repeat(image, 3 // image.shape[2], axis=2),))
+    if index < 0:
+        raise VideoError("there are no frames")
