@@ -6,15 +6,17 @@ from pathlib import Path
 # ONNX Runtime reports usage over the network unless this is set before its first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime
+from onnxruntime import InferenceSession as Session
+from onnxruntime import SessionOptions
 
-Session = onnxruntime.InferenceSession
+__all__ = ["ASSETS", "Session", "open_session"]
+
 ASSETS = Path(__file__).parent / "assets"
 
 
 def open_session(network: bytes) -> Session:
     """One thread each: these networks are small, and several videos share the cores better."""
-    options = onnxruntime.SessionOptions()
+    options = SessionOptions()
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
     options.log_severity_level = 4  # failures arrive as exceptions

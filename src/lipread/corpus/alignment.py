@@ -6,12 +6,12 @@ from lipread.errors import CorpusError
 from lipread.files import read_text
 from lipread.text import words_of
 
-_PAUSES = (["sil"], ["sp"], [])
+_PAUSES: tuple[list[str], ...] = (["sil"], ["sp"], [])
 _ALIGN_TICKS_PER_SECOND = 25_000
 
 
 def read_word_times(path: Path, words: list[str]) -> list[tuple[float, float]]:
-    """Each word's start and end in seconds. A `.align` file counts in ticks, any other in seconds."""
+    """Each word's start and end in seconds. A `.align` file counts ticks, any other seconds."""
     unit = _ALIGN_TICKS_PER_SECOND if path.suffix.lower() == ".align" else 1
     found: list[str] = []
     times: list[tuple[float, float]] = []

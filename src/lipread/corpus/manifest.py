@@ -73,7 +73,9 @@ def _json_rows(text: str) -> Iterator[tuple[int, Row]]:
 def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
     """The rows below the header, which is the first line that names both required columns."""
     for separator in ",\t;|":
-        table = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        table = csv.reader(
+            io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True
+        )
         rows = ([cell.strip() for cell in row] for row in table)
         names = ([cell.lower() for cell in row] for row in rows)
         if header := next((row for row in names if set(row) >= _REQUIRED), None):

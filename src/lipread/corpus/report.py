@@ -27,7 +27,7 @@ def render_table(evaluation: Evaluation) -> str:
         cells = "  {:6.1%}  {:6.1%} to {:6.1%}" * 2
         lines.append(f"{name:{width}}  {rates.clips:5}{cells.format(*figures)}")
     lines.append(
-        f"{evaluation.declined} declined and {evaluation.failed} unusable; their words count as missed."
+        f"{evaluation.declined} declined, {evaluation.failed} unusable: their words count as missed"
     )
     return "\n".join(lines)
 

@@ -8,7 +8,7 @@ import numpy as np
 from lipread.face.track import Sighting
 from lipread.video.frame import Floats
 
-# In GRID's training clips a resting mouth stays near 0.01, and the least lively speech passes 0.037.
+# A resting mouth stays near 0.01, and the least lively speech measured passes 0.035.
 MOVING = 0.025
 
 _LAG = 0.075  # seconds between the pictures compared, whatever the frame rate
@@ -17,7 +17,7 @@ _DARK = 4  # grey levels, so that noise on black is not motion
 
 
 class LipActivity:
-    """Called with each sighting in turn: the RMS change of the mouth, relative to its brightness."""
+    """Takes each sighting in turn, and gives the mouth's RMS change over its brightness."""
 
     def __init__(self) -> None:
         self._recent: deque[tuple[float, Floats]] = deque()

@@ -27,11 +27,11 @@ class TrainingData(Struct, frozen=True):
 
 
 class Declining(Struct, frozen=True):
-    """When a reading is withheld. Costs are in log probability below each frame's best output."""
+    """When a reading is withheld."""
 
-    other_speech_cost: float = 2.5  # a frame, for leaving speech outside the grammar
-    max_word_cost: float = 12.0  # summed over the frames of any one word
-    min_confidence: float = 0.25
+    other_speech_cost: float = 2.5  # in log probability a frame, for speech outside the grammar
+    min_confidence: float = 0.22  # of a sentence
+    min_word_probability: float = 0.08
 
 
 class ModelConfig(Struct, frozen=True, kw_only=True):

@@ -1,8 +1,8 @@
-"""From a network's outputs to timed sentences, withholding those that the outputs do not support."""
+"""From a network's outputs to timed sentences, withholding what the outputs do not support."""
 
 from collections.abc import Iterator
 from enum import StrEnum
-from statistics import fmean
+from itertools import groupby
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from lipread.reading.viterbi import OTHER_SPEECH, GrammarSearch, align
 from lipread.video.frame import Floats
 
 OUTSIDE_GRAMMAR = "the lips move, but not in a sentence that this model's grammar allows"
-UNSURE = "the lips move, but no reading is likely enough"
+UNSURE = "the lips move, but match none of this model's words well enough"
 
 
 class Method(StrEnum):
@@ -48,25 +48,15 @@ class Decoder:
     def __call__(self, log_probs: Floats, start: float) -> Iterator[Segment | Unread]:
         """What was said in an utterance whose first frame is at `start` seconds."""
         for spans in self._search(log_probs):
-            times = [self._times(span, start) for span in spans]
-            first, last = times[0][0], times[-1][1]
+            words = [self._word(span, log_probs, start) for span in spans]
             if spans[0].word == OTHER_SPEECH:
-                yield Unread(first, last, OUTSIDE_GRAMMAR)
-                continue
-            chances, costs = zip(*(self._weigh(span, log_probs) for span in spans), strict=True)
-            if self.declining and max(costs) > self.declining.max_word_cost:
-                yield Unread(
-                    first, last, OUTSIDE_GRAMMAR if self.method == Method.GRAMMAR else UNSURE
-                )
-            elif self.declining and fmean(chances) < self.declining.min_confidence:
-                yield Unread(first, last, UNSURE)
+                yield Unread(words[0].start, words[-1].end, OUTSIDE_GRAMMAR)
+            elif not self.declining:
+                yield Segment.of(words)
+            elif Segment.of(words).confidence < self.declining.min_confidence:
+                yield Unread(words[0].start, words[-1].end, UNSURE)
             else:
-                words = [
-                    Word(span.word, *when, round(chance, 3))
-                    for span, when, chance in zip(spans, times, chances, strict=True)
-                ]
-                text = " ".join(span.word for span in spans)
-                yield Segment(first, last, 0, text, round(fmean(chances), 3), words)
+                yield from _without_unseen_words(words, self.declining.min_word_probability)
 
     def _search(self, log_probs: Floats) -> list[list[Span]]:
         if self.method == Method.GREEDY:
@@ -78,16 +68,16 @@ class Decoder:
             path = self._grammar_search(log_probs)
         return path.sentences if path else []
 
-    def _times(self, span: Span, start: float) -> tuple[float, float]:
-        return round(start + span.start / self.fps, 3), round(start + span.end / self.fps, 3)
+    def _word(self, span: Span, log_probs: Floats, origin: float) -> Word:
+        """Its probability is the network's own, so a narrower grammar never makes it look surer."""
+        units = self.lexicon.units.get(span.word, range(0))
+        chances = np.exp(log_probs[span.start : span.end, units.start : units.stop]).sum(axis=1)
+        start, end = (round(origin + frame / self.fps, 3) for frame in (span.start, span.end))
+        return Word(span.word, start, end, round(float(chances.mean()), 3))
 
-    def _weigh(self, span: Span, log_probs: Floats) -> tuple[float, float]:
-        """The word's mean probability over its frames, and how far it trails their best outputs.
 
-        Neither depends on the grammar, so narrowing that never makes a word look surer.
-        """
-        units = self.lexicon.units[span.word]
-        frames = log_probs[span.start : span.end]
-        own = frames[:, units.start : units.stop]
-        chance = np.exp(own).sum(axis=1).mean()
-        return float(chance), float((frames.max(axis=1) - own.max(axis=1)).sum())
+def _without_unseen_words(words: list[Word], floor: float) -> Iterator[Segment | Unread]:
+    """A grammar supplies a word wherever it needs one, whether or not the lips made it."""
+    for seen, group in groupby(words, key=lambda word: word.probability >= floor):
+        run = list(group)
+        yield Segment.of(run) if seen else Unread(run[0].start, run[-1].end, UNSURE)

@@ -14,6 +14,7 @@ from lipread.reading.transcript import Segment, Transcript, Unread, Word
 UNREAD_MARK = "[unread]"
 _TSV_HEADER = "file\tsegment\tstart\tend\tword\tprobability\n"
 
+_TOUCHING = 0.1  # seconds
 _LINE_WIDTH = 42
 _LINES_PER_CUE = 2
 
@@ -24,7 +25,7 @@ def render(transcript: Transcript, format: Format, file: str = "") -> str:
     """The whole of one output file. `file` names the input, in JSON and TSV."""
     match format:
         case "txt":
-            return "".join(f"{_text(part)}\n" for part in _in_order(transcript))
+            return "".join(" ".join(line) + "\n" for line in _text_lines(transcript))
         case "json":
             record = {"file": file, "text": transcript.text, **asdict(transcript)}
             return json.dumps(record, ensure_ascii=False) + "\n"
@@ -57,8 +58,16 @@ def _in_order(transcript: Transcript) -> list[Segment | Unread]:
     return sorted(parts, key=lambda part: part.start)
 
 
-def _text(part: Segment | Unread) -> str:
-    return part.text if isinstance(part, Segment) else UNREAD_MARK
+def _text_lines(transcript: Transcript) -> list[list[str]]:
+    """A line for each sentence. An unread stretch shares the line of the words that it touches."""
+    lines: list[list[str]] = []
+    last = None
+    for part in _in_order(transcript):
+        if not last or type(last) is type(part) or part.start - last.end > _TOUCHING:
+            lines.append([])
+        lines[-1].append(part.text if isinstance(part, Segment) else UNREAD_MARK)
+        last = part
+    return lines
 
 
 def _cues(transcript: Transcript) -> Iterator[tuple[float, float, str]]:

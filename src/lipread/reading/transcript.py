@@ -1,6 +1,7 @@
 """What a reader gives back. Times are in seconds from the first frame."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from lipread.face.utterances import NO_FACE, NO_FRAMES
 
@@ -15,7 +16,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Segment:
-    """A sentence. Its confidence is the mean probability of its words."""
+    """A sentence, or a part of one beside an unread stretch. Confidence is its words' mean."""
 
     start: float
     end: float
@@ -23,6 +24,12 @@ class Segment:
     text: str
     confidence: float
     words: list[Word]
+
+    @classmethod
+    def of(cls, words: list[Word]) -> "Segment":
+        text = " ".join(word.word for word in words)
+        confidence = round(fmean(word.probability for word in words), 3)
+        return cls(words[0].start, words[-1].end, 0, text, confidence, words)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,14 @@ NOT_A_WORD = -1  # the label of speech for which no unit should be likely
 
 _MIN_PER_EPOCH = 256
 _MAX_WINDOW = 96
-_KINDS = {"whole": 0.45, "swapped": 0.38, "jumbled": 0.08, "backwards": 0.06, "silent": 0.03}
+_KINDS = {
+    "whole": 0.3,
+    "swapped": 0.42,
+    "cut": 0.12,
+    "jumbled": 0.08,
+    "backwards": 0.05,
+    "silent": 0.03,
+}
 
 Item = TypeVar("Item")
 Piece = tuple[LabelledClip, int, int]
@@ -72,6 +79,12 @@ class Examples(Dataset[tuple[Tensor, Tensor]]):
         if kind == "jumbled":
             sources = [_any(peers, random) for _ in range(random.integers(1, count + 1))]
             return [lead, *(_word(s, int(random.integers(len(s.spans)))) for s in sources), tail]
+        if kind == "cut":
+            first, last = sorted(random.integers(count, size=2))
+            body = clip, clip.spans[first].start, clip.spans[last].end
+            if random.random() < 0.7:  # most cuts leave one end whole
+                body = _any([(clip, 0, body[2]), (clip, body[1], length)], random)
+            return _any([[body], [lead, body, tail]], random)
         if kind == "silent" and lead[2] + length - tail[1] > 1:
             return [_any([piece for piece in (lead, tail) if piece[1] < piece[2]], random)]
         return [(clip, 0, length)]
@@ -84,16 +97,18 @@ class Examples(Dataset[tuple[Tensor, Tensor]]):
         start, end = (speech[0], speech[-1]) if len(speech) else (0, len(units))
         slack = places[-1] - (end - start)
         places += start - random.uniform(min(slack, 0) - 2, max(slack, 0) + 2)
+        frozen = (places < -0.5) | (places > len(units) - 0.5)
         places = places.clip(0, len(units) - 1)
         nearest = places.round().astype(int)
+        labels = np.where(frozen, SILENCE, units[nearest])
         if random.random() < 0.75:
-            return frames[nearest], units[nearest]
+            return frames[nearest], labels
         shots = np.append(np.arange(0, len(units), random.uniform(1, 1.8)).astype(int), len(units))
         after = np.searchsorted(shots, places, "right")
         first, second = shots[after - 1], shots[after]
         share = ((places - first) / (second - first)).astype(np.float32)[:, None, None]
         blend = frames[first] * (1 - share) + frames[second.clip(max=len(units) - 1)] * share
-        return blend, units[nearest]
+        return blend, labels
 
 
 def _any(choices: list[Item], random: Generator) -> Item:

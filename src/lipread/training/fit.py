@@ -1,6 +1,7 @@
 """The training loop: each frame learns its unit."""
 
 import logging
+import math
 import warnings
 from pathlib import Path
 
@@ -70,7 +71,7 @@ class _Learner(lightning.LightningModule):
         self.register_buffer("unit_weights", self._weigh_units())
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        """Muon for the hidden matrices: in the same time it makes a quarter fewer errors than Adam."""
+        """Muon for the hidden matrices: for the same steps, it leaves fewer errors than Adam."""
         hidden = self.network.hidden_matrices()
         rest = [p for p in self.parameters() if not any(p is matrix for matrix in hidden)]
         return [
@@ -81,7 +82,7 @@ class _Learner(lightning.LightningModule):
     def on_train_epoch_start(self) -> None:
         self.examples.epoch = self.current_epoch
         assert self.trainer.max_epochs
-        if self.current_epoch % max(self.trainer.max_epochs // _REALIGNMENTS, 1) == 0:
+        if self.current_epoch % math.ceil(self.trainer.max_epochs / _REALIGNMENTS) == 0:
             self._realign()
 
     def training_step(self, batch: tuple[Tensor, Tensor], index: int) -> None:
@@ -93,7 +94,7 @@ class _Learner(lightning.LightningModule):
         losses = -torch.lerp(own, log_probs[..., SILENCE + 1 :].mean(-1), smoothing)
         loss = (losses * self.unit_weights[units]).mean()
         self.manual_backward(loss)
-        self._step((self.current_epoch + index / self.trainer.num_training_batches))
+        self._step(self.current_epoch + index / self.trainer.num_training_batches)
         self.log("loss", loss, prog_bar=True, on_step=False, on_epoch=True)
 
     def _step(self, epochs_done: float) -> None:
@@ -126,7 +127,7 @@ class _Learner(lightning.LightningModule):
 
     @torch.no_grad()
     def _realign(self) -> None:
-        """Move the words of clips that have no alignment file to where the network now sees them."""
+        """Move the words of clips with no alignment file to where the network now sees them."""
         if not self.current_epoch:
             return
         # Dividing by how common each unit is keeps silence from swallowing the words.

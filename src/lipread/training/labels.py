@@ -74,7 +74,7 @@ def count_parts(clips: list[LabelledClip]) -> dict[str, int]:
 
 
 def _guess_spans(words: list[str], frames: Pixels) -> list[Span]:
-    """Spread the words, by their length in letters, over the frames that hold most of the motion."""
+    """Spread the words, by their length in letters, over the frames with most of the motion."""
     motion = np.square(np.diff(frames.astype(np.float32), axis=0)).mean(axis=(1, 2)).cumsum()
     start, end = np.searchsorted(motion, [0.06 * motion[-1], 0.94 * motion[-1]]) + 1
     if end - start < 2 * len(words):

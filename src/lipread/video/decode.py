@@ -95,7 +95,7 @@ def _frame(
         rgb = converter.reformat(picture, format="rgb24", threads=1).to_ndarray()
         return Frame(time, (np.asarray(rgb, np.uint8),), None, turns, aspect)
     planes = tuple(
-        np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        np.asarray(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
         for plane in picture.planes
     )
     to_rgb = _yuv_to_rgb(picture.colorspace, picture.color_range == _FULL_RANGE)

@@ -30,7 +30,7 @@ def read_frames(
         return _decode(cast(BinaryIO, source), threads, skip_to)
     if isinstance(source, bytes | bytearray) or not isinstance(source, Iterable):
         raise VideoError(f"a video is a path, a binary file or frames, not {type(source).__name__}")
-    return _arrays(cast(Iterable[Pixels], source), fps)
+    return _arrays(source, fps)
 
 
 def _decode(file: BinaryIO, threads: int, skip_to: float) -> Iterator[Frame]:
@@ -73,8 +73,8 @@ def _arrays(images: Iterable[Pixels], fps: float) -> Iterator[Frame]:
             image = image[..., None]
         if image.dtype != np.uint8 or image.shape[2:] not in [(1,), (3,)] or not image.size:
             raise VideoError(
-                "each frame must be uint8, shaped (height, width, 3) for RGB or (height, width) for "
-                f"grey, but frame {index} is {image.dtype} {image.shape}"
+                "each frame must be uint8, shaped (height, width, 3) for RGB or (height, width) "
+                f"for grey, but frame {index} is {image.dtype} {image.shape}"
             )
         # A copy, since cameras reuse their buffer and the tracker looks back a few frames.
         yield Frame(index / fps, (np.repeat(image, 3 // image.shape[2], axis=2),))

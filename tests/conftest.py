@@ -1,0 +1,79 @@
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import lipread
+from lipread.cli import main
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, database=None
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("LIPREAD_TEST_DATA", default)).resolve()
+    if not (folder / "grid").is_dir():
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"no real video in {folder}: set LIPREAD_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def grid(data):
+    return data / "grid"
+
+
+@pytest.fixture(scope="session")
+def clip(grid):
+    """Says SENTENCE. The bundled model trained on it, so it tests plumbing, not accuracy."""
+    return grid / "s1" / "bbaf2n.mp4"
+
+
+@pytest.fixture(scope="session")
+def rows(grid):
+    """A GRID manifest's rows, with absolute paths."""
+
+    def read(name):
+        lines = (grid / f"{name}.jsonl").read_text().splitlines()
+        return [
+            {k: str(grid / v) if k in ("video", "alignment") else v for k, v in row.items()}
+            for row in map(json.loads, lines)
+        ]
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def reader():
+    return lipread.load_model()
+
+
+@pytest.fixture
+def model_copy(reader, tmp_path):
+    return shutil.copytree(reader.model.folder, tmp_path / "model")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("LIPREAD_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def run(monkeypatch, capfd):
+    """Run the command line, and give its exit code, standard output and standard error."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["lipread", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capfd.readouterr()
+
+    return run

@@ -1,0 +1,58 @@
+import json
+from fractions import Fraction
+
+import av
+import numpy as np
+
+SENTENCE = "bin blue at f two now"
+
+
+def rgb_frames(path):
+    with av.open(path) as container:
+        return np.stack([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
+
+
+def write_video(path, frames, times=None, codec="libx264", prepare=None):
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, 25, options={"crf": "14"})
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        if prepare:
+            prepare(stream)
+        for index, image in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
+            frame.time_base = stream.codec_context.time_base
+            frame.pts = round(1000 * (index / 25 if times is None else times[index]))
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def copy_streams(source, target, kind):
+    """The same packets of one kind, "video" or "audio", without the others."""
+    with av.open(source) as reading, av.open(target, "w") as writing:
+        stream = getattr(reading.streams, kind)[0]
+        copy = writing.add_stream_from_template(stream)
+        for packet in reading.demux(stream):
+            if packet.dts is not None:
+                packet.stream = copy
+                writing.mux(packet)
+    return target
+
+
+def write_manifest(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def outputs(lexicon, units, sure=0.9):
+    """Log probabilities that favour one unit in each frame."""
+    probabilities = np.full((len(units), len(lexicon)), (1 - sure) / (len(lexicon) - 1))
+    probabilities[np.arange(len(units)), units] = sure
+    return np.log(probabilities).astype(np.float32)
+
+
+def spoken(lexicon, text, frames_per_part=3):
+    """The units of a text in which _ is a pause."""
+    parts = [[0] if word == "_" else lexicon.units[word] for word in text.split()]
+    return np.repeat(np.concatenate(parts), frames_per_part)

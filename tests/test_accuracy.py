@@ -1,0 +1,43 @@
+"""Regression limits on clips that the bundled model never saw, a little above today's figures."""
+
+import json
+
+import numpy as np
+
+from lipread.corpus.alignment import read_word_times
+from lipread.corpus.manifest import read_manifest
+
+
+def test_seen_talker_error_rate(run, grid):
+    code, out, _ = run("evaluate", grid / "test.jsonl", "--json")
+    figures = json.loads(out)
+    assert (code, figures["clips"]) == (0, 255)
+    assert figures["wer"] <= 0.09
+
+
+def test_word_starts_agree_with_the_alignments(reader, grid):
+    errors = []
+    for clip in read_manifest(grid / "test.jsonl")[::8]:
+        words = [word for part in reader.transcribe(clip.video).segments for word in part.words]
+        if len(words) == len(clip.words):
+            times = read_word_times(clip.alignment, clip.words)
+            errors += [
+                abs(word.start - start) for word, (start, _) in zip(words, times, strict=True)
+            ]
+    assert len(errors) > 150
+    assert np.median(errors) <= 0.04
+
+
+def test_untouched_originals(reader, grid):
+    assert reader.transcribe(grid / "original" / "bbal8p.mpg").text == "bin blue at l eight please"
+    opens_grey = reader.transcribe(grid / "original" / "lrarzn.mpg")
+    assert opens_grey.text == "lay red at r zero now"
+    assert [(gap.start, gap.reason) for gap in opens_grey.unread] == [(0, "no face in view")]
+    assert reader.transcribe(grid / "original" / "sgib8n.mpg").text == "set green in b eight now"
+
+
+def test_free_speech_is_not_forced_into_the_grammar(reader, data):
+    transcripts = [reader.transcribe(path) for path in sorted(data.glob("wild/free-speech-*"))]
+    assert len(transcripts) == 3
+    assert all(transcript.unread for transcript in transcripts)
+    assert sum(len(transcript.text.split()) for transcript in transcripts) <= 6

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from helpers import outputs, spoken
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lipread import Grammar, Segment
+from lipread.reading.config import Declining
+from lipread.reading.decoding import Decoder
+from lipread.reading.lexicon import Lexicon
+from lipread.reading.search import beam_search, greedy_search
+
+LEXICON = Lexicon({"go": 2, "left": 3, "right": 3, "да": 2})
+ANY_WORDS = Grammar.parse("(go | left | right | да)+")
+
+
+def decode(text, grammar, declining=None, method=None):
+    decoder = Decoder(LEXICON, 25, Grammar.parse(grammar), method, declining)
+    parts = decoder(outputs(LEXICON, spoken(LEXICON, text), sure=0.99), 0)
+    return [part.text if isinstance(part, Segment) else None for part in parts]
+
+
+@pytest.mark.parametrize("method", ["greedy", "beam", "grammar"])
+@given(st.lists(st.sampled_from(list(LEXICON.units)), min_size=1, max_size=6))
+def test_every_decoder_reads_clear_outputs_with_their_times(method, words):
+    log_probs = outputs(LEXICON, spoken(LEXICON, " _ ".join(["", *words, ""])))
+    (segment,) = Decoder(LEXICON, 25, ANY_WORDS, method, Declining())(log_probs, 10)
+    assert segment.text.split() == words
+    time = 10.12
+    for word in segment.words:
+        length = len(LEXICON.units[word.word]) * 0.12
+        assert (word.start, word.end) == pytest.approx((time, time + length))
+        assert 0.9 < word.probability < 0.93
+        time += length + 0.12
+
+
+def test_the_beam_sees_through_a_flicker_that_misleads_greedy_search():
+    units = spoken(LEXICON, "_ left _", frames_per_part=4)
+    units[9] = LEXICON.units["right"][1]
+    log_probs = outputs(LEXICON, units)
+    assert [span.word for span in greedy_search(log_probs, LEXICON)] == ["left", "left"]
+    assert beam_search(log_probs, LEXICON) == ["left"]
+
+
+@pytest.mark.parametrize("method", ["greedy", "beam", "grammar"])
+@given(st.integers(1, 30), st.integers(0, 1000))
+def test_any_outputs_give_ordered_words_within_the_frames(method, frames, seed):
+    chances = np.random.default_rng(seed).dirichlet(np.full(len(LEXICON), 0.1), frames) + 1e-12
+    parts = Decoder(LEXICON, 25, ANY_WORDS, method)(np.log(chances).astype(np.float32), 0)
+    edges = [0, *(t for part in parts for w in part.words for t in (w.start, w.end)), frames / 25]
+    assert edges == sorted(edges)
+
+
+def test_a_word_that_only_the_grammar_asks_for_is_withheld():
+    said, grammar = "_ go go go right да да да _", "go go go left да да да"
+    assert decode(said, grammar) == [grammar]
+    assert decode(said, grammar, Declining()) == ["go go go", None, "да да да"]
+
+
+def test_speech_outside_the_grammar_is_unread_beside_speech_inside_it():
+    assert decode("_ да да да _ go left _", "go left", Declining()) == [None, "go left"]

@@ -1,0 +1,70 @@
+import json
+
+import jiwer
+import numpy as np
+import pytest
+from helpers import SENTENCE, rgb_frames, write_manifest, write_video
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lipread.corpus.scoring import pool, score
+
+
+def sentences(min_size):
+    return st.lists(st.sampled_from(["a", "bb", "ccc"]), min_size=min_size, max_size=6).map(
+        " ".join
+    )
+
+
+@settings(max_examples=30)
+@given(st.lists(st.tuples(sentences(1), sentences(0)), min_size=1, max_size=5))
+def test_pooled_rates_are_jiwers_and_lie_in_their_intervals(pairs):
+    said, read = map(list, zip(*pairs, strict=True))
+    rates = pool(map(score, said, read))
+    assert (rates.wer, rates.cer) == pytest.approx((jiwer.wer(said, read), jiwer.cer(said, read)))
+    assert rates.wer_interval[0] <= rates.wer <= rates.wer_interval[1]
+
+
+def test_the_interval_has_the_width_that_theory_gives():
+    low, high = pool([score("a", "a")] * 320 + [score("a", "b")] * 80).wer_interval
+    assert high - low == pytest.approx(2 * 1.96 * (0.2 * 0.8 / 400) ** 0.5, rel=0.1)
+
+
+def test_confusions_name_both_sides():
+    assert score("a b c d", "a x c").confusions == [("b", "x"), ("d", "")]
+
+
+def test_evaluate_keeps_known_talkers_apart_and_counts_failures(run, clip, tmp_path):
+    stranger = "<script>alert(1)</script>"
+    manifest = write_manifest(
+        tmp_path / "m.jsonl",
+        [
+            {"video": str(clip), "text": SENTENCE.upper() + ".", "speaker": "S1"},
+            {"video": str(clip), "text": SENTENCE.replace("blue", "red"), "speaker": stranger},
+            {"video": "missing.mp4", "text": SENTENCE, "speaker": stranger},
+        ],
+    )
+    code, out, err = run("evaluate", manifest, "--json", "--report", tmp_path / "report.html")
+    figures = json.loads(out)
+    assert (code, "missing.mp4: no such file" in err) == (1, True)
+    assert (figures["wer"], figures["clips"], figures["failed"]) == (7 / 18, 3, 1)
+    assert (figures["seen"]["wer"], figures["unseen"]["wer"]) == (0, 7 / 12)
+    assert [talker["seen"] for talker in figures["talkers"].values()] == [True, False]
+    page = (tmp_path / "report.html").read_text()
+    assert (page.count("data:image/png"), "<script" in page, "&lt;script" in page) == (
+        1,
+        False,
+        True,
+    )
+    assert "38.9%" in page
+    assert "38.9%" in run("evaluate", manifest)[1]
+
+
+def test_start_and_end_pick_a_part_of_a_video(run, clip, tmp_path):
+    frames = rgb_frames(clip)
+    write_video(tmp_path / "thrice.mp4", np.concatenate([frames] * 3))
+    row = {"video": "thrice.mp4", "text": SENTENCE, "start": 3, "end": 6}
+    assert (
+        json.loads(run("evaluate", write_manifest(tmp_path / "m.jsonl", [row]), "--json")[1])["wer"]
+        == 0
+    )

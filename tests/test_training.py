@@ -1,0 +1,117 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from helpers import write_manifest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lipread
+from lipread.errors import ModelError
+from lipread.reading.lexicon import Lexicon
+from lipread.reading.search import Span
+from lipread.training import fit
+from lipread.training.compact import CompactNetwork
+from lipread.training.examples import NOT_A_WORD, Examples
+from lipread.training.export import check_export
+from lipread.training.labels import LabelledClip, count_parts
+
+CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
+
+
+def test_training_learns_another_script_from_a_pack_without_alignments_or_pyav(run, rows, tmp_path):
+    clips = [{"video": r["video"], "text": r["text"].translate(CYRILLIC)} for r in rows("dev")[::6]]
+    manifest, pack, model = tmp_path / "m.jsonl", tmp_path / "m.lipcrops", tmp_path / "model"
+    assert run("cache", "pack", write_manifest(manifest, clips), "--out", pack)[0] == 0
+    assert run("cache", "clear")[0] == 0
+    without_pyav = "import sys; sys.modules['av'] = None; from lipread.cli import main; main()"
+    train = ["train", pack, "--out", model, "--epochs", "8"]
+    subprocess.run([sys.executable, "-c", without_pyav, *train], check=True)
+    assert {path.suffix for path in model.iterdir()} == {".json", ".onnx", ".safetensors", ".md"}
+    assert json.loads(run("evaluate", manifest, "--model", model, "--json")[1])["wer"] < 0.2
+    code, _, err = run(*train)
+    assert (code, "--force" in err) == (1, True)
+
+
+def test_a_stopped_run_resumes_and_unusable_rows_are_named(run, rows, grid, tmp_path, monkeypatch):
+    half_grey = next(row for row in rows("train") if "pbio7a" in row["video"])
+    manifest = write_manifest(tmp_path / "m.jsonl", [*rows("dev")[:3], half_grey])
+    (tmp_path / "grammar.txt").write_text("bin blue at f five again")
+    model = tmp_path / "model"
+    train = [
+        "train",
+        manifest,
+        "--out",
+        model,
+        "--epochs",
+        2,
+        "--grammar",
+        tmp_path / "grammar.txt",
+    ]
+    epochs, step = [], fit._Learner.training_step
+
+    def stop_once_in_the_second_epoch(learner, batch, index):
+        if index == 0:
+            epochs.append(learner.current_epoch)
+            if epochs == [0, 1]:
+                raise OSError("power cut")
+        step(learner, batch, index)
+
+    monkeypatch.setattr(fit._Learner, "training_step", stop_once_in_the_second_epoch)
+    assert run(*train)[0] == 1
+    assert not (model / "config.json").exists()
+    _, out, err = run(*train)
+    assert epochs == [0, 1, 1]
+    assert ("pbio7a.mp4: 'place'" in err, "from 3 clips" in out) == (True, True)
+    trained = lipread.load_model(model).model
+    assert (trained.config.talkers, trained.config.language) == ({"s1"}, "en")
+    assert trained.grammar.words == ["bin", "blue", "at", "f", "five", "again"]
+
+
+def test_a_grammar_word_missing_from_the_data_stops_training_before_it_starts(run, rows, tmp_path):
+    manifest = write_manifest(tmp_path / "m.jsonl", rows("dev")[:1])
+    (tmp_path / "g.txt").write_text("bin purple")
+    code, _, err = run(
+        "train", manifest, "--out", tmp_path / "model", "--grammar", tmp_path / "g.txt"
+    )
+    assert (code, "'purple'" in err, (tmp_path / "model").exists()) == (1, True, False)
+
+
+def test_the_bundled_weights_are_its_onnx_network_and_the_check_can_tell(reader):
+    folder = reader.model.folder
+    network = CompactNetwork(len(reader.model.lexicon)).eval()
+    network.load_state_dict(safetensors.torch.load_file(folder / "model.safetensors"))
+    random = np.random.default_rng(0)
+    clips = [random.integers(0, 256, (length, 48, 48), np.uint8) for length in (1, 2, 300)]
+    check_export(network, (folder / "model.onnx").read_bytes(), clips)
+    network.head[1].bias.data[0] += 0.1
+    with pytest.raises(ModelError, match="differs"):
+        check_export(network, (folder / "model.onnx").read_bytes(), clips)
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.lists(st.integers(1, 30), min_size=1, max_size=4), min_size=1, max_size=3),
+    st.integers(0, 2),
+)
+def test_examples_are_finite_labelled_and_seeded_for_any_clips(word_lengths, margin):
+    clips = []
+    for lengths in word_lengths:
+        edges = np.cumsum([margin, *lengths]).tolist()
+        spans = [Span(f"w{at}", edges[at], edges[at + 1]) for at in range(len(lengths))]
+        frames = np.random.default_rng(0).integers(0, 256, (edges[-1] + margin, 80, 80), np.uint8)
+        clips.append(LabelledClip(frames * (margin != 1), "", spans, aligned=True))
+    lexicon = Lexicon(count_parts(clips))
+    for clip in clips:
+        clip.label_evenly(lexicon)
+    examples = Examples(clips, CompactNetwork.crop, seed=sum(map(sum, word_lengths)))
+    for index in range(30):
+        crops, units = examples[index]
+        assert crops.shape == (len(units), 48, 48)
+        assert crops.isfinite().all()
+        assert NOT_A_WORD <= units.min() <= units.max() < len(lexicon)
+    assert torch.equal(examples[29][0], crops)
