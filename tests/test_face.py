@@ -37,7 +37,7 @@ def test_the_mesh_runs_on_a_fraction_of_the_frames(clip, monkeypatch):
     fits, fit = [], mesh._fit
     monkeypatch.setattr(mesh, "_fit", lambda *arguments: fits.append(1) or fit(*arguments))
     assert sum(seen.patch is not None for seen in Footage(clip)) == 75
-    assert len(fits) <= 20
+    assert len(fits) <= 15
 
 
 def test_the_crop_holds_still_under_a_shaking_tilted_camera(clip):

@@ -17,7 +17,7 @@ def train(
         typer.Argument(metavar="MANIFEST...", help="Clips and their text, or packs of crops."),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")],
-    epochs: Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the clips.")] = 150,
+    epochs: Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the clips.")] = 200,
     grammar: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The sentences that the model will read.")
     ] = None,

@@ -1,7 +1,7 @@
 """Follow a face through a stream of frames, and cut an aligned patch of its mouth from each.
 
-The mesh costs several times more than everything else done to a frame. It runs five times a
-second, and the frames in between get interpolated points. Where their patches show that this went
+The mesh costs several times more than everything else done to a frame. It runs every 0.4 s,
+and the frames in between get interpolated points. Where their patches show that this went
 wrong (a jolt, a cut, a lost face), the stretch is halved and the mesh runs on its middle.
 """
 
@@ -17,7 +17,7 @@ from lipread.video.frame import Floats, Frame, Pixels, Points, Region
 PATCH_SIDE = 112
 EYE_DISTANCE = 56  # in patch pixels
 
-_MESH_INTERVAL = 0.195
+_MESH_INTERVAL = 0.395  # twice as often costs a fifth more time, and reads no better
 _MIN_FRAME_INTERVAL = 1 / 125  # faster video is thinned, which bounds the frames held back
 _NOSE_TO_MOUTH = 0.6j * EYE_DISTANCE
 _MAX_SLIP = 0.2  # change in the look of the nose, relative to its contrast
@@ -35,7 +35,7 @@ class Sighting:
 
 
 def track_face(frames: Iterable[Frame]) -> Iterator[Sighting]:
-    """A sighting for each frame, at most 0.2 s behind the input."""
+    """A sighting for each frame, about 0.4 s behind the input."""
     last: Sighting | None = None
     waiting: list[Frame] = []
     for frame in _thinned(frames):

@@ -24,6 +24,10 @@ def disguise(frames: Floats, spec: CropSpec, random: Generator) -> Floats:
     x = _relight(x, random)
     if random.random() < 0.7:
         x = _rearticulate(x, random)
+    if random.random() < 0.3:  # no one part of the face may be relied on to move
+        (top, left), (height, width) = random.integers(x.shape[1:]), random.integers(6, 22, 2)
+        part = x[:, top : top + height, left : left + width]
+        part[:] = part.mean(axis=0)
     return _refilm(x, random)
 
 
@@ -35,7 +39,7 @@ def _field(random: Generator, cells: tuple[int, int], shape: tuple[int, ...]) ->
 
 def _reshape(frames: Floats, spec: CropSpec, random: Generator) -> Floats:
     """Another mouth's size, proportions, tilt and outline; a mirror; a hand-held camera."""
-    size, tallness = np.exp(random.normal(0, [0.09, 0.08]))
+    size, tallness = np.exp(random.normal(0, [0.11, 0.11]))
     tilt, shear = random.normal(0, [0.06, 0.04])
     matrix = np.array([[size * random.choice([-1, 1]), tilt + shear], [-tilt, size * tallness]])
     shape = spec.height, spec.width
@@ -62,7 +66,7 @@ def _relight(x: Floats, random: Generator) -> Floats:
             (np.arange(256) - mean) / spread * random.uniform(0.4, 1.2) + random.uniform(0, 7)
         )
         curve += (
-            wave * random.normal(0, 0.4) * spread * np.gradient(curve)[int(np.clip(mean, 1, 255))]
+            wave * random.normal(0, 0.55) * spread * np.gradient(curve)[int(np.clip(mean, 1, 255))]
         )
     levels = cv2.convertScaleAbs(x.reshape(len(x), -1).clip(0))
     toned = np.asarray(cv2.LUT(levels, curve.astype(np.float32)), np.float32).reshape(x.shape)
@@ -75,9 +79,9 @@ def _rearticulate(x: Floats, random: Generator) -> Floats:
     mean = x.mean(axis=0)
     motion = torch.from_numpy(x - mean).flatten(1)
     modes = torch.linalg.eigh(motion @ motion.T).eigenvectors[:, -_MOTION_MODES:]
-    gains = torch.from_numpy(random.normal(0, 0.3, modes.shape[1])).float().expm1()
+    gains = torch.from_numpy(random.normal(0, 0.4, modes.shape[1])).float().expm1()
     change = ((modes * gains) @ (modes.T @ motion)).numpy().reshape(x.shape)
-    change += motion.numpy().reshape(x.shape) * np.exp(0.3 * _field(random, (4, 5), x.shape))
+    change += motion.numpy().reshape(x.shape) * np.exp(0.4 * _field(random, (4, 5), x.shape))
     return np.asarray(mean + change)
 
 

@@ -8,7 +8,7 @@ from lipread.face.crop import LIPS_AND_CHIN
 
 _WIDTH = 160
 _DILATIONS = (1, 2, 4, 1)
-_DROPOUT = 0.1
+_DROPOUT = 0.15
 
 
 class CompactNetwork(nn.Module):
@@ -23,13 +23,17 @@ class CompactNetwork(nn.Module):
             *_rectify(32),
         )
         self.frame = nn.Sequential(
-            _Conv(32, 64, (3, 3)),
+            _Conv(32, 64, (3, 3)),  # 64 x 8 x 8
+            *_rectify(64),
+            _Conv(64, 64, (3, 3)),
             nn.MaxPool2d(2),  # 64 x 4 x 4
             *_rectify(64),
             _Conv(64, 96, (3, 3)),  # 96 x 4 x 4
             *_rectify(96),
         )
-        self.project = nn.Sequential(nn.Linear(96 * 4 * 4, _WIDTH), nn.LayerNorm(_WIDTH))
+        self.project = nn.Sequential(
+            nn.Dropout(_DROPOUT), nn.Linear(96 * 4 * 4, _WIDTH), nn.LayerNorm(_WIDTH)
+        )
         self.time = nn.Sequential(*map(_TimeBlock, _DILATIONS), *_rectify(_WIDTH))
         self.head = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(_WIDTH, units))
 

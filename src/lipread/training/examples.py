@@ -20,8 +20,8 @@ NOT_A_WORD = -1  # the label of speech for which no unit should be likely
 _MIN_PER_EPOCH = 256
 _MAX_WINDOW = 96
 _KINDS = {
-    "whole": 0.3,
-    "swapped": 0.42,
+    "whole": 0.27,
+    "swapped": 0.45,
     "cut": 0.12,
     "jumbled": 0.08,
     "backwards": 0.05,

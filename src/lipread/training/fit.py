@@ -21,7 +21,7 @@ from lipread.training.examples import NOT_A_WORD, Examples
 BATCH_SIZE = 8
 
 _LEARNING_RATE = 3e-3
-_WEIGHT_DECAY = 0.1
+_WEIGHT_DECAY = 0.15
 _WARM_UP = 0.05
 _SMOOTHING = 0.1
 _REALIGNMENTS = 20
