@@ -8,7 +8,7 @@ import numpy as np
 from lipread.face.track import Sighting
 from lipread.video.frame import Floats
 
-# A resting mouth stays near 0.01, and the least lively speech measured passes 0.035.
+# A resting mouth stays near 0.01, and the least lively sentence measured peaks at 0.06.
 MOVING = 0.025
 
 _LAG = 0.075  # seconds between the pictures compared, whatever the frame rate

@@ -16,6 +16,7 @@ NO_FRAMES = "frames are missing, or fewer than five a second"
 
 _MARGIN = 0.4  # stillness kept on each side of an utterance
 _PAUSE = 2 * _MARGIN  # stillness that ends one
+_KEEP_GOING = 0.65  # of the motion that starts one: some talkers barely move in their last word
 _FRAME = 0.04  # how long a frame counts as seen, when no other follows it
 _ROUNDING = 1e-3
 
@@ -85,7 +86,7 @@ class _Utterance:
     def add(self, sighting: Sighting) -> Iterator[MouthTrack]:
         self.held.append(sighting)
         self.activity.append(self.measure(sighting))
-        if self.activity[-1] >= self.threshold:
+        if self.activity[-1] >= self.threshold * (1 if self.last_moved is None else _KEEP_GOING):
             self.last_moved = sighting.time
         if self.last_moved is None:
             self._take(until=sighting.time - _MARGIN)
