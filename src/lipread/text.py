@@ -2,9 +2,18 @@
 
 import unicodedata
 
+_INSIDE_WORDS = "'\u200c\u200d"  # the apostrophe, and the joiners that Persian and Indic words need
+
 
 def words_of(text: str) -> list[str]:
-    """Lower-case words in any script, with no punctuation or symbols but inner apostrophes."""
+    """Lower-case words in any script, without punctuation, symbols or invisible characters."""
     text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'")
-    kept = (c if c == "'" or unicodedata.category(c)[0] not in "PS" else " " for c in text)
-    return [word for token in "".join(kept).split() if (word := token.strip("'"))]
+    tokens = unicodedata.normalize("NFKC", "".join(map(_plain, text))).split()
+    return [word for token in tokens if (word := token.strip(_INSIDE_WORDS))]
+
+
+def _plain(character: str) -> str:
+    category = unicodedata.category(character)
+    if character in _INSIDE_WORDS or category[0] in "LMN":
+        return character
+    return "" if category == "Cf" and character != "\u200b" else " "
