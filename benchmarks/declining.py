@@ -39,11 +39,11 @@ def main(model: str, manifest: Path, others: list[str]) -> None:
     too_many = Counter[str]()
     for clip in clips:
         for case, frames, shown in alterations(clip):
-            too_many[case] += len(reader.transcribe(frames).text.split()) > shown
+            too_many[case] += len(reader.transcribe(frames).words) > shown
     for case, count in too_many.items():
         print(f"{case:28} more words than were shown in {count} of {len(clips)}")
     for video in others:
-        print(f"{Path(video).name:28} {len(reader.transcribe(video).text.split())} words")
+        print(f"{Path(video).name:28} {len(reader.transcribe(video).words)} words")
 
 
 if __name__ == "__main__":

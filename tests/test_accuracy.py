@@ -31,7 +31,7 @@ def test_word_starts_agree_with_the_alignments(reader, grid):
 def test_untouched_originals(reader, grid):
     assert reader.transcribe(grid / "original" / "bbal8p.mpg").text == "bin blue at l eight please"
     opens_grey = reader.transcribe(grid / "original" / "lrarzn.mpg")
-    assert opens_grey.text == "lay red at r zero now"
+    assert opens_grey.text == "[unread] lay red at r zero now"
     assert [(gap.start, gap.reason) for gap in opens_grey.unread] == [(0, "no face in view")]
     assert reader.transcribe(grid / "original" / "sgib8n.mpg").text == "set green in b eight now"
 
@@ -40,4 +40,4 @@ def test_free_speech_is_not_forced_into_the_grammar(reader, data):
     transcripts = [reader.transcribe(path) for path in sorted(data.glob("wild/free-speech-*"))]
     assert len(transcripts) == 3
     assert all(transcript.unread for transcript in transcripts)
-    assert sum(len(transcript.text.split()) for transcript in transcripts) <= 6
+    assert sum(len(transcript.words) for transcript in transcripts) <= 6

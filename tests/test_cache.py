@@ -37,8 +37,9 @@ def test_entries_follow_content_and_version_are_private_and_can_be_cleared(
     assert entries_after("bbaf3s.mp4", "b.mp4") == 3
     paths = [cache.cache_folder(), *cache.cache_folder().iterdir()]
     assert not any(path.stat().st_mode & 0o077 for path in paths)
+    (cache.cache_folder() / "mine.npz").touch()
     assert run("cache", "clear")[0] == 0
-    assert not cache.cache_folder().exists()
+    assert [path.name for path in cache.cache_folder().iterdir()] == ["mine.npz"]
 
 
 def test_a_pack_is_small_and_notices_damage(run, rows, tmp_path):

@@ -36,7 +36,7 @@ def crops_of(frames):
 def test_the_mesh_runs_on_a_fraction_of_the_frames(clip, monkeypatch):
     fits, fit = [], mesh._fit
     monkeypatch.setattr(mesh, "_fit", lambda *arguments: fits.append(1) or fit(*arguments))
-    assert sum(seen.patch is not None for seen in Footage(clip)) == 75
+    assert sum(seen.patch is not None for seen in Footage(clip).sightings()) == 75
     assert len(fits) <= 15
 
 
@@ -55,7 +55,10 @@ def test_the_crop_holds_still_under_a_shaking_tilted_camera(clip):
 def test_frames_without_the_face_are_found_between_mesh_runs(clip):
     frames = rgb_frames(clip)
     frames[[31, 32]] = 0
-    assert [i for i, seen in enumerate(Footage(frames)) if seen.patch is None] == [31, 32]
+    assert [i for i, seen in enumerate(Footage(frames).sightings()) if seen.patch is None] == [
+        31,
+        32,
+    ]
 
 
 @pytest.mark.parametrize(("letter", "reason"), [("x", NO_FACE), ("-", NO_FRAMES)])
@@ -99,6 +102,6 @@ def test_parts_are_ordered_bounded_and_lose_no_speech(runs, fps):
 def test_resampling_follows_the_timestamps(intervals):
     times = np.cumsum([0, *intervals])
     ramp = [Sighting(t, np.full((9, 9, 3), round(t * 100), np.uint8)) for t in times]
-    ticks, frames = cut_crops(MouthTrack(ramp), LIPS_AND_CHIN)
+    ticks, frames = cut_crops(MouthTrack(ramp, []), LIPS_AND_CHIN)
     assert np.diff(ticks) == pytest.approx(0.04)
     assert frames.mean(axis=(1, 2)) == pytest.approx(ticks.clip(max=times[-1]) * 100, abs=1.1)

@@ -31,7 +31,7 @@ def test_text_marks_what_was_not_read():
 def test_json_has_the_documented_shape():
     record = json.loads(render(TRANSCRIPT, "json", "a.mp4"))
     assert list(record) == ["file", "text", "language", "duration", "segments", "unread"]
-    assert record["text"] == "go left стоп"
+    assert record["text"] == "go left [unread] стоп"
     assert list(record["segments"][0]) == ["start", "end", "face", "text", "confidence", "words"]
     assert record["segments"][0]["words"][1] == {
         "word": "left",

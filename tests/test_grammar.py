@@ -42,13 +42,19 @@ def test_the_search_finds_the_very_best_path_that_the_grammar_allows(grammar, se
         return log_probs[range(5), units].sum() - WORD_COST * len(words)
 
     best = max(map(score, itertools.product(range(5), repeat=5)))
-    path = GrammarSearch(Grammar.parse(text), LEXICON, once=True)(log_probs)
-    assert (score(path.units) if path else -np.inf) == pytest.approx(best, abs=1e-4)
+    units = np.zeros(5, int)
+    for sentence in GrammarSearch(Grammar.parse(text), LEXICON, once=True)(log_probs):
+        for word, start, end in sentence:
+            splits = [
+                np.repeat(LEXICON.units[word], [n, end - start - n]) for n in range(1, end - start)
+            ]
+            units[start:end] = max(splits, key=lambda s: log_probs[range(start, end), s].sum())
+    assert score(units) == pytest.approx(best, abs=1e-4)
 
 
 def sentences(grammar, text):
     path = GrammarSearch(Grammar.parse(grammar), LEXICON)(outputs(LEXICON, spoken(LEXICON, text)))
-    return [" ".join(span.word for span in sentence) for sentence in path.sentences]
+    return [" ".join(span.word for span in sentence) for sentence in path]
 
 
 def test_an_utterance_may_hold_any_number_of_sentences():
@@ -72,6 +78,8 @@ def test_a_grammar_as_people_type_it(tmp_path):
         ("<x> = a", "no sentence"),
         ("a\n(a | b", r"line 2: '\)' is missing"),
         ("a ]", "unexpected ']'"),
+        ("a b?", r"unexpected '\?'"),
+        ("a/b", "unexpected '/'"),
         ("+ a", r"unexpected '\+'"),
         ("x = a", "unexpected '='"),
         ("a | | b", "no words"),

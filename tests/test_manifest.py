@@ -24,6 +24,7 @@ from lipread.text import words_of
             "m.csv",
             "My clips;;;\r\n\r\nVideo ; TEXT;Start;Mouth;\r\n;;;\r\na/b.mp4; go now ;1.5;yes;\r\n",
         ),
+        ("m.tsv", '"video"\t"text"\t"start"\t"mouth"\n"a/b.mp4"\t"go now"\t1.5\tTRUE\n'),
         ("m.tsv", "mouth\tstart\ttext\tvideo\tend\ntrue\t1.5\tgo, now\ta/b.mp4\n"),
     ],
 )

@@ -56,6 +56,31 @@ def test_a_short_gap_is_bridged_and_a_long_one_is_unread(reader, clip):
     assert not {"at", "f", "two"} & set(transcript.text.split())
 
 
+@pytest.mark.parametrize("suffix", ["mkv", "mp4"])
+def test_a_truncated_file_gives_what_it_holds_and_says_so(reader, clip, tmp_path, suffix):
+    whole = write_video(tmp_path / f"v.{suffix}", np.concatenate([rgb_frames(clip)] * 3))
+    assert reader.transcribe(whole).text == " ".join([SENTENCE] * 3)
+    content = whole.read_bytes()
+    transcript = reader.transcribe(io.BytesIO(content[: len(content) * 2 // 5]))
+    assert transcript.text == f"{SENTENCE} [unread]"
+    assert "cut short" in transcript.unread[-1].reason
+
+
+def test_washed_out_video_is_not_taken_for_silence(reader, clip):
+    assert reader.transcribe(rgb_frames(clip) // 4 + 150).text == SENTENCE
+
+
+def test_words_that_the_model_lacks_are_not_taken_for_silence(reader, data):
+    assert reader.transcribe(data / "miracl" / "thank-you" / "01.mp4").failure
+
+
+def test_a_folder_that_shares_the_bundled_name_is_not_passed_over(model_copy, monkeypatch):
+    monkeypatch.chdir(model_copy.rename(model_copy.with_name("grid")).parent)
+    with pytest.raises(ModelError, match=r"\./grid"):
+        lipread.load_model("grid")
+    assert lipread.load_model("./grid").model.folder != lipread.load_model().model.folder
+
+
 def test_a_still_face_says_nothing_even_through_a_noisy_camera(reader, clip):
     still = np.repeat(rgb_frames(clip)[:1], 75, axis=0)
     noisy = (

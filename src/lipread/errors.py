@@ -9,6 +9,14 @@ class VideoError(LipreadError):
     """The input is missing, is not video, or shows no face."""
 
 
+class CutShortError(VideoError):
+    """The frames stop before the video's end, which its header may give in seconds."""
+
+    def __init__(self, declared_end: float = 0.0) -> None:
+        super().__init__("the file is cut short or damaged")
+        self.declared_end = declared_end
+
+
 class ModelError(LipreadError):
     """A model folder is missing, damaged or from a newer release."""
 

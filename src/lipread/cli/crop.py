@@ -13,7 +13,7 @@ def crop(
         str, typer.Argument(metavar="VIDEO", help="A video file, or a folder of frames.")
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="An .mp4, .gif, .png sheet or .npz.")],
-    model: options.ModelName = "grid",
+    model: options.ModelName = None,
     mouth: options.Mouth = False,
     force: options.Force = False,
 ) -> None:

@@ -11,7 +11,7 @@ from lipread.files import refuse_overwrite, written_whole
 
 def evaluate(
     manifest: Annotated[Path, typer.Argument(metavar="MANIFEST", help="Clips and their text.")],
-    model: options.ModelName = "grid",
+    model: options.ModelName = None,
     grammar: options.GrammarFile = None,
     decoder: options.DecoderName = None,
     no_decline: options.NoDecline = False,
@@ -43,7 +43,7 @@ def evaluate(
     )
     if report:
         page = render_report(
-            evaluation, reader.model.config.crop, f"{Path(model).name} on {manifest.name}"
+            evaluation, reader.model.config.crop, f"{reader.model.folder.name} on {manifest.name}"
         )
         with written_whole(report) as scratch:
             scratch.write_text(page, "utf-8", "backslashreplace")

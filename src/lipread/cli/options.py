@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from lipread.reading.reader import Reader
 
 ModelName = Annotated[
-    str, typer.Option("--model", metavar="MODEL", help="A bundled model's name, or a model folder.")
+    str | None,
+    typer.Option("--model", metavar="MODEL", help="A model folder. [default: the bundled grid]"),
 ]
 GrammarFile = Annotated[
     Path | None,
@@ -30,7 +31,7 @@ Force = Annotated[bool, typer.Option("--force", help="Replace output that alread
 
 
 def open_reader(
-    model: str, grammar: Path | None, decoder: str | None, no_decline: bool
+    model: str | None, grammar: Path | None, decoder: str | None, no_decline: bool
 ) -> "Reader":
     if grammar and decoder in ("greedy", "beam"):
         raise typer.BadParameter(

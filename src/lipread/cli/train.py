@@ -62,5 +62,5 @@ def train(
         complain(f"left out {reason}")
     recipe.train(out)
     print(f"{out}: {len(recipe.words)} words learned from {len(recipe.clips)} clips")
-    if failures:
+    if failures or recipe.unusable:
         raise typer.Exit(1)

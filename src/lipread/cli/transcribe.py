@@ -17,7 +17,7 @@ def transcribe(
     videos: Annotated[
         list[str], typer.Argument(metavar="VIDEO...", help="Video files, or folders of frames.")
     ],
-    model: options.ModelName = "grid",
+    model: options.ModelName = None,
     grammar: options.GrammarFile = None,
     decoder: options.DecoderName = None,
     no_decline: options.NoDecline = False,
@@ -38,6 +38,7 @@ def transcribe(
     if subtitles and len(videos) > 1 and not output_dir:
         raise typer.BadParameter("subtitles for several videos need --output-dir")
     from lipread.reading.formats import render, render_among_others
+    from lipread.reading.transcript import OUTSIDE_GRAMMAR, UNSURE
 
     reader = options.open_reader(model, grammar, decoder, no_decline)
     targets = [output_dir and output_dir / f"{s}.{output_format}" for s in distinct_stems(videos)]
@@ -70,7 +71,8 @@ def transcribe(
                 )
             printed += 1
         if result.failure:
-            complain(f"{video}: nothing was read: {result.failure}. {reader.model.scope}")
+            hint = f". {reader.model.scope}" if result.failure in (OUTSIDE_GRAMMAR, UNSURE) else ""
+            complain(f"{video}: nothing was read: {result.failure}{hint}")
             failures += 1
         elif output_format != "json":
             for gap in result.unread:

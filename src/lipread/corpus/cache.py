@@ -8,7 +8,6 @@ import hashlib
 import io
 import math
 import os
-import shutil
 from functools import lru_cache
 from pathlib import Path
 from zipfile import BadZipFile
@@ -35,10 +34,11 @@ def cache_folder() -> Path:
 
 
 def clear_cache() -> int:
-    """Returns the bytes freed."""
-    size = sum(entry.stat().st_size for entry in cache_folder().glob("*"))
-    if cache_folder().exists():
-        shutil.rmtree(cache_folder())
+    """Delete the entries, and nothing else that shares their folder. Returns the bytes freed."""
+    size = 0
+    for entry in list(cache_folder().glob("[0-9a-f]" * 64 + ".npz")):
+        size += entry.stat().st_size
+        entry.unlink()
     return size
 
 

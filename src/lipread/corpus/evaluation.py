@@ -8,7 +8,6 @@ from statistics import fmean
 from lipread.corpus.manifest import Clip
 from lipread.corpus.scoring import Rates, Score, pool, score
 from lipread.errors import VideoError
-from lipread.face.utterances import find_utterances
 from lipread.parallel import attempt_each
 from lipread.reading.reader import Reader
 
@@ -34,12 +33,17 @@ def read_clips(reader: Reader, clips: list[Clip], threads: int | None = None) ->
 
 
 def _read_clip(reader: Reader, clip: Clip) -> Result:
-    said, footage = " ".join(clip.words), clip.footage()
+    said = " ".join(clip.words)
     try:
-        transcript = reader.transcript(find_utterances(footage), footage)
+        transcript = reader.read(clip.footage())
     except VideoError as error:
         return Result(clip, "", score(said, ""), error=str(error))
-    return Result(clip, transcript.text, score(said, transcript.text), transcript.failure)
+    return Result(
+        clip,
+        transcript.text,
+        score(said, " ".join(word.word for word in transcript.words)),
+        transcript.failure,
+    )
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from lipread.errors import CorpusError
@@ -15,6 +16,7 @@ from lipread.text import words_of
 
 _REQUIRED = {"video", "text"}
 _COLUMNS = _REQUIRED | {"speaker", "language", "alignment", "start", "end", "mouth"}
+_MAX_TITLE_LINES = 100
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 Row = dict[str, str]
@@ -72,26 +74,30 @@ def _json_rows(text: str) -> Iterator[tuple[int, Row]]:
 
 def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
     """The rows below the header, which is the first line that names both required columns."""
-    for separator in ",\t;|":
-        table = csv.reader(
-            io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True
-        )
-        rows = ([cell.strip() for cell in row] for row in table)
-        names = ([cell.lower() for cell in row] for row in rows)
-        if header := next((row for row in names if set(row) >= _REQUIRED), None):
-            break
-    else:
-        raise CorpusError("no header line names the columns 'video' and 'text'")
+    lines = io.StringIO(text).readlines()
+    above, separator, header = _find_header(lines)
     if twice := [name for name in sorted(_COLUMNS) if header.count(name) > 1]:
         raise CorpusError(f"the header names the column '{twice[0]}' twice")
-    for row in rows:
-        if any(row[len(header) :]):
-            raise CorpusError(
-                f"line {table.line_num}: more cells than the header has; "
-                f"put quotes around text that holds {separator!r}"
-            )
-        if any(row) and [cell.lower() for cell in row] != header:
-            yield table.line_num, dict(zip(header, row, strict=False))
+    table = csv.reader(lines[above:], delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for cells in table:
+            row = [cell.strip() for cell in cells]
+            if any(row[len(header) :]):
+                raise csv.Error(
+                    f"more cells than the header has; quote text that holds {separator!r}"
+                )
+            if any(row) and [cell.lower() for cell in row] != header:
+                yield above + table.line_num, dict(zip(header, row, strict=False))
+    except csv.Error as error:
+        raise CorpusError(f"line {above + table.line_num}: {error}") from None
+
+
+def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
+    for (index, line), separator in product(enumerate(lines[:_MAX_TITLE_LINES]), ",\t;|"):
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        if set(names := [cell.strip().lower() for cell in cells]) >= _REQUIRED:
+            return index, separator, names
+    raise CorpusError("no header line names the columns 'video' and 'text'")
 
 
 def _clip(row: Row, folder: Path) -> Clip:

@@ -43,7 +43,9 @@ def crop_clips(
 
 
 def _crop_clip(spec: CropSpec, clip: Clip) -> CroppedClip:
-    name = f"{clip.video.parent.name}/{clip.video.name}".lstrip("/")
+    name = (
+        f"{clip.video.parent.name}/{clip.video.name}".lstrip("/").encode(errors="replace").decode()
+    )
     times = read_word_times(clip.alignment, clip.words) if clip.alignment else None
     try:
         compressed = cached_crops(clip, spec)

@@ -13,6 +13,7 @@ MOVING = 0.025
 
 _LAG = 0.075  # seconds between the pictures compared, whatever the frame rate
 _MOUTH = np.s_[36:84, 32:80]  # within a face's patch
+_HAZE = 20  # brightness beyond this many times the contrast is glare, and would hide the motion
 _DARK = 4  # grey levels, so that noise on black is not motion
 
 
@@ -26,7 +27,8 @@ class LipActivity:
         assert sighting.patch is not None
         mouth = sighting.patch if sighting.points is None else sighting.patch[_MOUTH]
         small = cv2.resize(mouth[..., 1], (12, 12), interpolation=cv2.INTER_AREA)
-        picture = np.divide(small, cv2.mean(small)[0] + _DARK, dtype=np.float32)
+        mean, contrast = (float(moment[0, 0]) for moment in cv2.meanStdDev(small))
+        picture = np.divide(small, min(mean, _HAZE * contrast) + _DARK, dtype=np.float32)
         self._recent.append((sighting.time, picture))
         while len(self._recent) > 1 and sighting.time - self._recent[1][0] >= _LAG:
             self._recent.popleft()

@@ -12,7 +12,7 @@ from lipread.face.activity import MOVING
 from lipread.face.footage import Footage
 from lipread.face.mesh import OUTER_LIPS
 from lipread.face.track import EYE_DISTANCE
-from lipread.face.utterances import MouthTrack, find_utterances
+from lipread.face.utterances import MouthTrack
 from lipread.video.frame import Pixels, Region, sample
 
 Side = Annotated[int, Meta(ge=8, le=512)]
@@ -56,7 +56,7 @@ def crop_utterances(
     room: float = 1.0,
     detail: float = 1.0,
 ) -> Iterator[Crops]:
-    for part in find_utterances(footage, threshold):
+    for part in footage.utterances(threshold):
         if isinstance(part, MouthTrack):
             yield cut_crops(part, spec, room, detail)
 

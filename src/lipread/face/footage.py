@@ -1,11 +1,13 @@
-"""The way into the front end: a source, seen as a stream of sightings of the mouth."""
+"""The way into the front end: a source, seen as a stream of utterances."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from lipread.errors import VideoError
+from lipread.errors import CutShortError, VideoError
+from lipread.face.activity import MOVING
 from lipread.face.track import Sighting, track_face, track_mouth_crops
+from lipread.face.utterances import Gap, MouthTrack, find_utterances
 from lipread.parallel import stop_if_abandoned
 from lipread.video.frame import Frame
 from lipread.video.source import Source, read_frames
@@ -21,12 +23,18 @@ class Footage:
     source: Source
     mouth: bool = False  # the pictures are already mouth crops
     fps: float = 25.0  # of frames that carry no timestamps
-    threads: int = 1
     start: float = 0.0
     end: float = math.inf
-    duration: float = field(default=0.0, init=False)  # up to the end of the last frame read
+    # Known once it has been read:
+    duration: float = field(default=0.0, init=False)  # up to the end of the last frame
+    lost_end: Gap | None = field(default=None, init=False)
 
-    def __iter__(self) -> Iterator[Sighting]:
+    def utterances(self, threshold: float = MOVING) -> Iterator[MouthTrack | Gap]:
+        yield from find_utterances(self.sightings(), threshold)
+        if self.lost_end:
+            yield self.lost_end
+
+    def sightings(self) -> Iterator[Sighting]:
         frames = faces = 0
         for sighting in (track_mouth_crops if self.mouth else track_face)(self._frames()):
             frames += 1
@@ -38,12 +46,18 @@ class Footage:
             raise VideoError("no face found (for video of the mouth alone, use the mouth option)")
 
     def _frames(self) -> Iterator[Frame]:
-        last = -1 / self.fps if self.fps else 0.0
-        for frame in read_frames(self.source, self.fps, self.threads, skip_to=self.start):
-            stop_if_abandoned()
-            if frame.time >= self.end:
-                break
-            if frame.time > last:
-                self.duration, last = frame.time + min(frame.time - last, 0.2), frame.time
-                if frame.time >= self.start:
-                    yield frame
+        frames = read_frames(self.source, self.fps, skip_to=self.start)
+        last = -1 / self.fps
+        try:
+            for frame in frames:
+                stop_if_abandoned()
+                if frame.time >= self.end:
+                    break
+                if frame.time > last:
+                    self.duration, last = frame.time + min(frame.time - last, 0.2), frame.time
+                    if frame.time >= self.start:
+                        yield frame
+        except CutShortError as error:
+            if not self.duration:
+                raise
+            self.lost_end = Gap(self.duration, max(error.declared_end, self.duration), str(error))

@@ -17,6 +17,7 @@ NO_FRAMES = "frames are missing, or fewer than five a second"
 _MARGIN = 0.4  # stillness kept on each side of an utterance
 _PAUSE = 2 * _MARGIN  # stillness that ends one
 _KEEP_GOING = 0.65  # of the motion that starts one: some talkers barely move in their last word
+_LIVELY = 0.2  # seconds
 _FRAME = 0.04  # how long a frame counts as seen, when no other follows it
 _ROUNDING = 1e-3
 
@@ -26,6 +27,13 @@ class MouthTrack:
     """A stretch in which the mouth was in view, at the source's own timestamps."""
 
     sightings: list[Sighting]
+    activity: list[float]  # of the lips, in each sighting
+
+    @property
+    def is_lively(self) -> bool:
+        """Whether the lips move for longer than a breath or a swallow takes."""
+        strong = np.array(self.activity[1:]) >= 2 * MOVING
+        return bool(np.diff(self.times)[strong].sum() >= _LIVELY)
 
     @property
     def times(self) -> NDArray[np.float64]:
@@ -93,16 +101,20 @@ class _Utterance:
         elif sighting.time - self.last_moved > _PAUSE:
             yield from self.finish()
         elif sighting.time - self.held[0].time > MAX_UTTERANCE:
-            yield MouthTrack(self._take(until=self._quietest_late_moment()))
+            yield self._take(until=self._quietest_late_moment())
 
     def finish(self) -> Iterator[MouthTrack]:
-        if self.last_moved is not None and (taken := self._take(self.last_moved + _MARGIN)):
-            yield MouthTrack(taken)
+        if (
+            self.last_moved is not None
+            and (taken := self._take(self.last_moved + _MARGIN)).sightings
+        ):
+            yield taken
         self.last_moved = None
 
-    def _take(self, until: float) -> list[Sighting]:
-        taken = [sighting for sighting in self.held if sighting.time < until - _ROUNDING]
-        del self.held[: len(taken)], self.activity[: len(taken)]
+    def _take(self, until: float) -> MouthTrack:
+        count = sum(sighting.time < until - _ROUNDING for sighting in self.held)
+        taken = MouthTrack(self.held[:count], self.activity[:count])
+        del self.held[:count], self.activity[:count]
         return taken
 
     def _quietest_late_moment(self) -> float:

@@ -11,12 +11,9 @@ from lipread.reading.config import Declining
 from lipread.reading.grammar import Grammar
 from lipread.reading.lexicon import Lexicon
 from lipread.reading.search import Span, beam_search, greedy_search
-from lipread.reading.transcript import Segment, Unread, Word
+from lipread.reading.transcript import OUTSIDE_GRAMMAR, UNSURE, Segment, Unread, Word
 from lipread.reading.viterbi import OTHER_SPEECH, GrammarSearch, align
 from lipread.video.frame import Floats
-
-OUTSIDE_GRAMMAR = "the lips move, but not in a sentence that this model's grammar allows"
-UNSURE = "the lips move, but match none of this model's words well enough"
 
 
 class Method(StrEnum):
@@ -63,10 +60,8 @@ class Decoder:
             return [spans] if (spans := greedy_search(log_probs, self.lexicon)) else []
         if self.method == Method.BEAM:
             words = beam_search(log_probs, self.lexicon)
-            path = align(words, log_probs, self.lexicon) if words else None
-        else:
-            path = self._grammar_search(log_probs)
-        return path.sentences if path else []
+            return [align(words, log_probs, self.lexicon)] if words else []
+        return self._grammar_search(log_probs)
 
     def _word(self, span: Span, log_probs: Floats, origin: float) -> Word:
         """Its probability is the network's own, so a narrower grammar never makes it look surer."""

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Literal
 
-from lipread.reading.transcript import Segment, Transcript, Unread, Word
+from lipread.reading.transcript import Transcript, Unread, Word
 
-UNREAD_MARK = "[unread]"
 _TSV_HEADER = "file\tsegment\tstart\tend\tword\tprobability\n"
 
 _TOUCHING = 0.1  # seconds
@@ -53,27 +52,22 @@ def render_among_others(transcript: Transcript, format: Format, file: str, first
     return whole if first else whole.removeprefix(_TSV_HEADER)
 
 
-def _in_order(transcript: Transcript) -> list[Segment | Unread]:
-    parts: list[Segment | Unread] = [*transcript.segments, *transcript.unread]
-    return sorted(parts, key=lambda part: part.start)
-
-
 def _text_lines(transcript: Transcript) -> list[list[str]]:
     """A line for each sentence. An unread stretch shares the line of the words that it touches."""
     lines: list[list[str]] = []
     last = None
-    for part in _in_order(transcript):
+    for part in transcript.parts:
         if not last or type(last) is type(part) or part.start - last.end > _TOUCHING:
             lines.append([])
-        lines[-1].append(part.text if isinstance(part, Segment) else UNREAD_MARK)
+        lines[-1].append(part.text)
         last = part
     return lines
 
 
 def _cues(transcript: Transcript) -> Iterator[tuple[float, float, str]]:
-    for part in _in_order(transcript):
+    for part in transcript.parts:
         if isinstance(part, Unread):
-            yield part.start, part.end, UNREAD_MARK
+            yield part.start, part.end, part.text
             continue
         cues: list[list[Word]] = []
         for word in part.words:
@@ -97,8 +91,8 @@ def _clock(seconds: float, decimal_mark: str) -> str:
 def _rows(transcript: Transcript, file: str) -> Iterator[list[object]]:
     if file.lstrip().startswith(("=", "+", "-", "@")):
         file = f"./{file}"  # the same file, but no formula to a spreadsheet
-    for number, part in enumerate(_in_order(transcript), 1):
+    for number, part in enumerate(transcript.parts, 1):
         if isinstance(part, Unread):
-            yield [file, number, part.start, part.end, UNREAD_MARK, ""]
+            yield [file, number, part.start, part.end, part.text, ""]
         else:
             yield from ([file, number, w.start, w.end, w.word, w.probability] for w in part.words)

@@ -18,7 +18,7 @@ MAX_DEPTH = 50
 START, END = 0, 1
 
 _DEFINITION = re.compile(r"\s*(<[^<>]+>)\s*=(.*)")
-_TOKEN = re.compile(r"<[^<>]+>|[()\[\]|+*<>=]|[^\s()\[\]|+*<>=]+")
+_TOKEN = re.compile(r"<[^<>]+>|[()\[\]|+*<>={}/?]|[^\s()\[\]|+*<>={}/?]+")
 _CLOSER = {"(": ")", "[": "]"}
 
 
@@ -122,6 +122,8 @@ def _choice(tokens: Iterator[str], closer: str, depth: int) -> _Term:
             sequence.append(again if token == "+" else _Term("choice", (again, _NOTHING)))
         elif token in ")]+*<>=":
             raise GrammarError(f"unexpected '{token}'")
+        elif token in "{}/?":  # operators in other formats, so not safe to drop as punctuation
+            raise GrammarError(f"unexpected '{token}': remove it, or write (a | b), [a] or a+")
         elif token.startswith("<"):
             sequence.append(_Term("rule", text=token.lower()))
         else:

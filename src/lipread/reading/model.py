@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from lipread.errors import ModelError
-from lipread.reading.config import CARD_FILE, GRAMMAR_FILE, NETWORK_FILE, ModelConfig
+from lipread.reading.config import CARD_FILE, CONFIG_FILE, GRAMMAR_FILE, NETWORK_FILE, ModelConfig
 from lipread.reading.grammar import Grammar
 from lipread.reading.lexicon import Lexicon
 from lipread.runtime import ASSETS, open_session
@@ -17,15 +17,10 @@ _BUNDLED = ASSETS / "models"
 
 
 class Model:
-    """A checked model folder. A string that names a bundled model means that model."""
+    """A checked model folder."""
 
-    def __init__(self, name: str | os.PathLike[str] = DEFAULT_MODEL) -> None:
-        bundled = sorted(path.name for path in _BUNDLED.glob("*"))
-        self.folder = _BUNDLED / name if name in bundled else Path(name)
-        if not os.path.isdir(self.folder):
-            raise ModelError(
-                f"{name}: not a model folder, nor a bundled model ({', '.join(bundled)})"
-            )
+    def __init__(self, name: str | os.PathLike[str] | None = None) -> None:
+        self.folder = _BUNDLED / DEFAULT_MODEL if name is None else _find(name)
         self.config = ModelConfig.load(self.folder)
         self.lexicon = Lexicon(self.config.words)
         self.grammar = Grammar.load(self.folder / GRAMMAR_FILE) if self.config.has_grammar else None
@@ -59,3 +54,16 @@ class Model:
         shape = [*self._session.get_inputs()[0].shape[2:], self._session.get_outputs()[0].shape[-1]]
         if shape != [self.config.crop.height, self.config.crop.width, len(self.lexicon)]:
             raise ModelError(f"{path}: its shape does not fit the crop and words in the config")
+
+
+def _find(name: str | os.PathLike[str]) -> Path:
+    bundled = sorted(path.name for path in _BUNDLED.iterdir())
+    if name in bundled:
+        if Path(name, CONFIG_FILE).exists():
+            raise ModelError(
+                f"{name}: both a bundled model and a folder here; write ./{name} for the folder"
+            )
+        return _BUNDLED / name
+    if not os.path.isdir(name):
+        raise ModelError(f"{name}: not a model folder, nor a bundled model ({', '.join(bundled)})")
+    return Path(name)

@@ -1,17 +1,16 @@
 """The sentence reader: a model and a decoder behind the shared front end."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
 from lipread.errors import GrammarError
 from lipread.face.crop import cut_crops
 from lipread.face.footage import Footage
-from lipread.face.utterances import Gap, MouthTrack, find_utterances
+from lipread.face.utterances import Gap
 from lipread.reading.decoding import Decoder, Method
 from lipread.reading.grammar import Grammar
-from lipread.reading.model import DEFAULT_MODEL, Model
-from lipread.reading.transcript import Segment, Transcript, Unread
+from lipread.reading.model import Model
+from lipread.reading.transcript import UNSURE, Segment, Transcript, Unread
 from lipread.video.source import Source
 
 
@@ -25,53 +24,41 @@ class Reader:
     def transcribe(self, video: Source, *, mouth: bool = False, fps: float = 25.0) -> Transcript:
         """Read a path, a binary file, or uint8 frames (RGB or grey) that come `fps` a second.
 
-        `mouth` says that the pictures are already mouth crops. Raises VideoError if the input is
+        `mouth` says that the pictures are already mouth crops. Raises LipreadError if the input is
         not video or shows no face.
         """
-        footage = Footage(video, mouth, fps)
-        return self.transcript(find_utterances(footage), footage)
+        return self.read(Footage(video, mouth, fps))
 
     def stream(
         self, video: Source, *, mouth: bool = False, fps: float = 25.0
     ) -> Iterator[Segment | Unread]:
         """As `transcribe`, but gives each result as soon as its utterance has ended."""
-        return self._read(find_utterances(Footage(video, mouth, fps)))
+        return self._parts(Footage(video, mouth, fps))
 
-    def transcript(self, utterances: Iterable[MouthTrack | Gap], footage: Footage) -> Transcript:
-        """The transcript of utterances that the caller takes from `footage` itself."""
-        segments, unread = [], list[Unread]()
-        last = None
-        for part in self._read(utterances):
-            if isinstance(part, Segment):
-                segments.append(part)
-            elif (
-                isinstance(last, Unread)
-                and last.reason == part.reason
-                and part.start - last.end < 0.5
-            ):
-                unread[-1] = replace(unread[-1], end=part.end)
-            else:
-                unread.append(part)
-            last = part
-        return Transcript(self.model.config.language, round(footage.duration, 3), segments, unread)
+    def read(self, footage: Footage) -> Transcript:
+        parts = list(self._parts(footage))
+        return Transcript.of(parts, self.model.config.language, round(footage.duration, 3))
 
-    def _read(self, utterances: Iterable[MouthTrack | Gap]) -> Iterator[Segment | Unread]:
-        for part in utterances:
+    def _parts(self, footage: Footage) -> Iterator[Segment | Unread]:
+        for part in footage.utterances():
             if isinstance(part, Gap):
                 yield Unread(round(part.start, 3), round(part.end, 3), part.reason)
-            else:
-                times, frames = cut_crops(part, self.model.config.crop)
-                yield from self.decoder(self.model.log_probs(frames), float(times[0]))
+                continue
+            times, frames = cut_crops(part, self.model.config.crop)
+            said = list(self.decoder(self.model.log_probs(frames), float(times[0])))
+            if not said and part.is_lively:
+                yield Unread(round(float(times[0]), 3), round(float(times[-1]), 3), UNSURE)
+            yield from said
 
 
 def load_model(
-    model: str | os.PathLike[str] = DEFAULT_MODEL,
+    model: str | os.PathLike[str] | None = None,
     *,
     grammar: Grammar | str | os.PathLike[str] | None = None,
     decoder: str | None = None,
     decline: bool = True,
 ) -> Reader:
-    """Open a bundled model by name, or a model folder.
+    """Open a model folder, or a bundled model by name. The default is the bundled "grid".
 
     `grammar`, a Grammar or the path of one, replaces the model's own. `decoder` is "grammar" (the
     default where there is one), "beam" or "greedy". With `decline` off, the best guess is given

@@ -1,9 +1,14 @@
 """What a reader gives back. Times are in seconds from the first frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import fmean
+from typing import ClassVar
 
 from lipread.face.utterances import NO_FACE, NO_FRAMES
+
+OUTSIDE_GRAMMAR = "the lips move, but not in a sentence that this model's grammar allows"
+UNSURE = "the lips move, but match none of this model's words well enough"
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Unread:
     end: float
     reason: str
 
+    text: ClassVar[str] = "[unread]"
+
 
 @dataclass(frozen=True)
 class Transcript:
@@ -48,10 +55,40 @@ class Transcript:
     segments: list[Segment]
     unread: list[Unread]
 
+    @classmethod
+    def of(
+        cls, parts: list[Segment | Unread], language: str | None, duration: float
+    ) -> "Transcript":
+        """Close unread stretches with one reason become one."""
+        unread: list[Unread] = []
+        for last, part in pairwise([None, *parts]):
+            if isinstance(part, Unread):
+                if (
+                    isinstance(last, Unread)
+                    and last.reason == part.reason
+                    and part.start - last.end < 0.5
+                ):
+                    unread[-1] = replace(unread[-1], end=part.end)
+                else:
+                    unread.append(part)
+        return cls(
+            language, duration, [part for part in parts if isinstance(part, Segment)], unread
+        )
+
+    @property
+    def parts(self) -> list[Segment | Unread]:
+        """The segments and unread stretches, in order of time."""
+        parts: list[Segment | Unread] = [*self.segments, *self.unread]
+        return sorted(parts, key=lambda part: part.start)
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for segment in self.segments for word in segment.words]
+
     @property
     def text(self) -> str:
-        """The words that were read."""
-        return " ".join(segment.text for segment in self.segments)
+        """What was read, with the gaps in it marked. Empty if nothing was."""
+        return " ".join(part.text for part in self.parts) if self.segments else ""
 
     @property
     def failure(self) -> str | None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +16,6 @@ SENTENCE_COST = 1.0  # where the grammar allows both, one long sentence beats tw
 MAX_LINKS = 200_000
 
 _OTHER_SPEECH_FRAMES = 8  # at the least
-
-
-class Alignment(NamedTuple):
-    sentences: list[list[Span]]
-    units: list[int]  # one for each frame
 
 
 class GrammarSearch:
@@ -49,8 +43,8 @@ class GrammarSearch:
         )
         self._link(grammar)
 
-    def __call__(self, log_probs: Floats) -> Alignment | None:
-        """The best path, or None if there are too few frames for any."""
+    def __call__(self, log_probs: Floats) -> list[list[Span]]:
+        """The sentences on the best path; none if there are too few frames for any path."""
         other = log_probs[:, SILENCE + 1 :].max(axis=1) - self.other_cost
         emissions = np.column_stack([log_probs, other])
         nodes = self.nodes
@@ -63,7 +57,7 @@ class GrammarSearch:
                 row[nodes:] += emissions[frame - 1, self.units]
             row[:nodes] = np.maximum.reduceat(row[self.exits] - self.exit_cost, self.links[:-1])
         final = END if self.once else START
-        return self._trace_back(scores, final) if scores[-1, final] > -np.inf else None
+        return self._trace_back(scores, final) if scores[-1, final] > -np.inf else []
 
     def _lay_out(self, chains: list[tuple[Arc, Sequence[int]]]) -> None:
         self.arcs = [arc for arc, _ in chains]
@@ -96,9 +90,8 @@ class GrammarSearch:
         self.exits = self.lasts[list(self.chains)]
         self.exit_cost = np.array(costs, np.float32)
 
-    def _trace_back(self, scores: Floats, node: int) -> Alignment:
+    def _trace_back(self, scores: Floats, node: int) -> list[list[Span]]:
         sentences: list[list[Span]] = [[]]
-        units: list[int] = []
         frame = len(scores) - 1
         while frame:
             links = slice(self.links[node], self.links[node + 1])
@@ -106,7 +99,6 @@ class GrammarSearch:
             word, end, place = self.arcs[self.chains[link]].word, frame, self.exits[link]
             while frame and place >= self.nodes:
                 state, frame = place - self.nodes, frame - 1
-                units.append(int(self.units[state]))
                 source = self.previous[state]
                 if scores[frame, source] - self.entry_cost[state] > scores[frame, place]:
                     place = source
@@ -115,12 +107,13 @@ class GrammarSearch:
                 sentences.append([])
             if word:
                 sentences[-1].append(Span(word, frame, end))
-        return Alignment([spans[::-1] for spans in sentences[::-1] if spans], units[::-1])
+        return [spans[::-1] for spans in sentences[::-1] if spans]
 
 
-def align(words: list[str], log_probs: Floats, lexicon: Lexicon) -> Alignment | None:
-    """Where in the frames each of the known words lies."""
-    return GrammarSearch(Grammar.of_sentence(words), lexicon, once=True)(log_probs)
+def align(words: list[str], log_probs: Floats, lexicon: Lexicon) -> list[Span]:
+    """Where in the frames each of the known words lies; empty if they do not fit."""
+    sentences = GrammarSearch(Grammar.of_sentence(words), lexicon, once=True)(log_probs)
+    return sentences[0] if sentences else []
 
 
 def _reachable(node: int, steps: dict[int, list[int]]) -> set[int]:

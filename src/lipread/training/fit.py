@@ -137,7 +137,7 @@ class _Learner(lightning.LightningModule):
             if not clip.aligned:
                 crops = torch.from_numpy(plain_view(clip.frames, self.network.crop)).to(self.device)
                 scores = self.network(crops[None])[0].cpu().numpy() - 0.5 * log_prior
-                if path := align([span.word for span in clip.spans], scores, self.lexicon):
-                    clip.spans = path.sentences[0]
+                if spans := align([span.word for span in clip.spans], scores, self.lexicon):
+                    clip.spans = spans
                     clip.label_evenly(self.lexicon)
         self.network.train()

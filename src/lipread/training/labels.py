@@ -42,7 +42,9 @@ class LabelledClip:
             for word, (start, end) in zip(clip.words, clip.word_times, strict=True):
                 first, last = np.searchsorted(times + 0.5 / fps, [start, end]).tolist()
                 if first == len(times) or (end - start) - (last - first) / fps > _MAX_UNSEEN:
-                    raise CorpusError(f"'{word}' at {start:.2f} s is not seen being said")
+                    raise CorpusError(
+                        f"'{word}' at {start:.2f} s of the video is not seen being said"
+                    )
                 spans.append(Span(word, first, max(last, first + 1)))
             return cls(frames, clip.speaker, spans, aligned=True)
         except CorpusError as error:

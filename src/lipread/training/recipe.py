@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import msgspec
 import safetensors.torch
@@ -64,6 +65,8 @@ class Recipe:
     def train(self, folder: Path) -> None:
         """The same clips and settings resume a run that was stopped."""
         settings, checkpoint = self.settings, folder / self.checkpoint_name
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()  # fail now, not after an epoch, if it cannot be written
         examples = Examples(self.clips, CompactNetwork.crop, settings.seed)
         self._save(
             fit(examples, self.lexicon, settings.epochs, settings.threads, checkpoint), folder

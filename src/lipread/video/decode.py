@@ -1,5 +1,6 @@
 """Video files to frames, through PyAV."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -12,7 +13,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from lipread.errors import VideoError
+from lipread.errors import CutShortError, VideoError
 from lipread.video.frame import Floats, Frame
 
 _PLANAR_YUV = {f"yuv{full}{sampling}p" for full in ("", "j") for sampling in (420, 422, 444)}
@@ -20,29 +21,42 @@ _RED_AND_BLUE_LUMA = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # by AVColorSpa
 _BT601 = (0.299, 0.114)
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 _UNTIMED_INTERVAL = 1 / 25
+_MAX_MISSING = 0.5  # seconds by which a whole file may end before its header says
 _SEEK_MARGIN = 10.0  # a format with no index resumes at the key frame after the target
 
 
-def decode(file: BinaryIO, threads: int = 1, skip_to: float = 0.0) -> Iterator[Frame]:
+def decode(file: BinaryIO, skip_to: float = 0.0) -> Iterator[Frame]:
     """Frames timed from the first one, by their timestamps and never by the declared rate.
 
     Frames before `skip_to` seconds may be left out.
     """
     with _open(file) as container:
         stream = _video_stream(container)
-        stream.thread_count, stream.thread_type = threads, "AUTO"
+        stream.thread_count = 1
         aspect = float(stream.sample_aspect_ratio or 1)
         converter = VideoReformatter()
-        origin, time = None, -_UNTIMED_INTERVAL
+        origin, time, end = None, -_UNTIMED_INTERVAL, 0.0
         for picture in _pictures(container, stream, skip_to):
-            time += _UNTIMED_INTERVAL
+            time = end = time + _UNTIMED_INTERVAL
             if picture.pts is not None and picture.time_base:
                 if origin is None or picture.time - origin < time - 1:
                     origin = picture.time - time  # the start, or joined files restart their clock
                 time = picture.time - origin
+                end = picture.time + float(picture.duration * picture.time_base)
             yield _frame(picture, time, aspect, converter)
         if time < 0:
-            raise VideoError("the video is damaged: none of its frames can be decoded")
+            raise CutShortError
+        if (missing := _declared_end(stream) - end) > _MAX_MISSING:
+            raise CutShortError(time + missing)
+
+
+def _declared_end(stream: av.VideoStream) -> float:
+    """On the file's own clock; 0 if unknown. The container's duration would count the sound."""
+    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", "")):
+        return int(tag[1]) * 3600 + int(tag[2]) * 60 + float(tag[3])  # Matroska and WebM
+    if stream.duration and stream.time_base and stream.frames:  # with a count, it is no estimate
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base)
+    return 0.0
 
 
 def _open(file: BinaryIO) -> InputContainer:
@@ -79,12 +93,13 @@ def _pictures(
         if skip_to > _SEEK_MARGIN:
             for first in islice(container.decode(stream), 1):
                 yield first  # it sets the clock
-                container.seek(int(((first.time or 0) + skip_to - _SEEK_MARGIN) * av.time_base))
+                with suppress(av.FFmpegError):  # a raw stream cannot seek, and is decoded through
+                    container.seek(int(((first.time or 0) + skip_to - _SEEK_MARGIN) * av.time_base))
         for packet in container.demux(stream):
             with suppress(av.InvalidDataError):  # the tracker sees a lost frame as a gap in time
                 yield from packet.decode()
     except av.FFmpegError as error:
-        raise VideoError(f"the video is damaged: {error.strerror}") from error
+        raise CutShortError from error
 
 
 def _frame(

@@ -9,7 +9,7 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
-from lipread.errors import VideoError
+from lipread.errors import CutShortError, VideoError
 from lipread.video.frame import Frame, Pixels
 
 Source = str | os.PathLike[str] | BinaryIO | Pixels | Iterable[Pixels]
@@ -17,34 +17,42 @@ Source = str | os.PathLike[str] | BinaryIO | Pixels | Iterable[Pixels]
 _IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 
 
-def read_frames(
-    source: Source, fps: float = 25.0, threads: int = 1, skip_to: float = 0.0
-) -> Iterator[Frame]:
+def read_frames(source: Source, fps: float = 25.0, skip_to: float = 0.0) -> Iterator[Frame]:
     """Frames of a path, a binary file or RGB arrays. `fps` times arrays and folders of images."""
     if not 0 < fps < float("inf"):
         raise VideoError(f"fps must be a positive number, not {fps}")
     if isinstance(source, str | os.PathLike):
+        if source == "":
+            raise VideoError("the name is empty")
         path = Path(source)
-        return _folder(path, fps) if os.path.isdir(path) else _file(path, threads, skip_to)
+        return _folder(path, fps) if os.path.isdir(path) else _file(path, skip_to)
     if hasattr(source, "read"):
-        return _decode(cast(BinaryIO, source), threads, skip_to)
+        return _decode(cast(BinaryIO, source), skip_to)
     if isinstance(source, bytes | bytearray) or not isinstance(source, Iterable):
         raise VideoError(f"a video is a path, a binary file or frames, not {type(source).__name__}")
     return _arrays(source, fps)
 
 
-def _decode(file: BinaryIO, threads: int, skip_to: float) -> Iterator[Frame]:
+def _decode(file: BinaryIO, skip_to: float) -> Iterator[Frame]:
     from lipread.video.decode import decode  # training from a cache runs without PyAV
 
     if isinstance(file.read(0), str):
         raise VideoError("the file is open as text: open it with 'rb'")
-    return decode(file, threads, skip_to)
+    seekable = hasattr(file, "seekable") and file.seekable()
+    if seekable:
+        file.seek(0)
+    try:
+        yield from decode(file, skip_to)
+    except CutShortError:
+        if seekable:
+            raise
+        raise VideoError("the stream is cut short, or is an MP4, which needs a file") from None
 
 
-def _file(path: Path, threads: int, skip_to: float) -> Iterator[Frame]:
+def _file(path: Path, skip_to: float) -> Iterator[Frame]:
     try:
         with path.open("rb") as file:
-            yield from _decode(file, threads, skip_to)
+            yield from _decode(file, skip_to)
     except OSError as error:
         raise VideoError(str(error.strerror).lower()) from error
 
@@ -60,7 +68,7 @@ def _folder(folder: Path, fps: float) -> Iterator[Frame]:
     images.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
     for index, path in enumerate(images):
         try:
-            yield replace(next(_file(path, 1, 0.0)), time=index / fps)
+            yield replace(next(_file(path, 0.0)), time=index / fps)
         except VideoError as error:
             raise VideoError(f"{path.name}: {error}") from error
 
