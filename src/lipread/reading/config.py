@@ -30,8 +30,10 @@ class Declining(Struct, frozen=True):
     """When a reading is withheld."""
 
     other_speech_cost: float = 2.5  # in log probability a frame, for speech outside the grammar
-    min_confidence: float = 0.22  # of a sentence
-    min_word_probability: float = 0.08
+    min_confidence: float = 0.28  # of a sentence
+    min_word_probability: float = 0.04
+    min_edge_probability: float = 0.5  # of a word at an utterance's very start or end
+    min_free_confidence: float = 0.5  # of words that no grammar had to agree with
 
 
 class ModelConfig(Struct, frozen=True, kw_only=True):

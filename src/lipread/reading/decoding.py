@@ -15,6 +15,8 @@ from lipread.reading.transcript import OUTSIDE_GRAMMAR, UNSURE, Segment, Unread,
 from lipread.reading.viterbi import OTHER_SPEECH, GrammarSearch, align
 from lipread.video.frame import Floats
 
+_EDGE_FRAMES = 2
+
 
 class Method(StrEnum):
     GREEDY = "greedy"
@@ -48,12 +50,28 @@ class Decoder:
             words = [self._word(span, log_probs, start) for span in spans]
             if spans[0].word == OTHER_SPEECH:
                 yield Unread(words[0].start, words[-1].end, OUTSIDE_GRAMMAR)
-            elif not self.declining:
-                yield Segment.of(words)
-            elif Segment.of(words).confidence < self.declining.min_confidence:
-                yield Unread(words[0].start, words[-1].end, UNSURE)
+            elif self.declining:
+                yield from self._withhold(words, spans, len(log_probs), self.declining)
             else:
-                yield from _without_unseen_words(words, self.declining.min_word_probability)
+                yield Segment.of(words)
+
+    def _withhold(
+        self, words: list[Word], spans: list[Span], frames: int, floors: Declining
+    ) -> Iterator[Segment | Unread]:
+        """A grammar supplies a word wherever it needs one, whether or not the lips made it."""
+        free = self.method != Method.GRAMMAR
+        if Segment.of(words).confidence < (floors.min_free_confidence if free else floors.min_confidence):
+            yield Unread(words[0].start, words[-1].end, UNSURE)
+            return
+        # Where video is cut in mid-sentence, the missing words get squeezed in beside the cut.
+        unsure_edge = [word.probability < floors.min_edge_probability for word in words]
+        lead = _run_length(unsure_edge) if spans[0].start <= _EDGE_FRAMES else 0
+        tail = _run_length(unsure_edge[::-1]) if spans[-1].end >= frames - _EDGE_FRAMES else 0
+        unseen = {*words[:lead], *words[len(words) - tail :]}
+        unseen |= {word for word in words if word.probability < floors.min_word_probability}
+        for withheld, group in groupby(words, key=unseen.__contains__):
+            run = list(group)
+            yield Unread(run[0].start, run[-1].end, UNSURE) if withheld else Segment.of(run)
 
     def _search(self, log_probs: Floats) -> list[list[Span]]:
         if self.method == Method.GREEDY:
@@ -71,8 +89,5 @@ class Decoder:
         return Word(span.word, start, end, round(float(chances.mean()), 3))
 
 
-def _without_unseen_words(words: list[Word], floor: float) -> Iterator[Segment | Unread]:
-    """A grammar supplies a word wherever it needs one, whether or not the lips made it."""
-    for seen, group in groupby(words, key=lambda word: word.probability >= floor):
-        run = list(group)
-        yield Segment.of(run) if seen else Unread(run[0].start, run[-1].end, UNSURE)
+def _run_length(flags: list[bool]) -> int:
+    return [*flags, False].index(False)
