@@ -12,7 +12,7 @@ def test_seen_talker_error_rate(run, grid):
     code, out, _ = run("evaluate", grid / "test.jsonl", "--json")
     figures = json.loads(out)
     assert (code, figures["clips"]) == (0, 255)
-    assert figures["wer"] <= 0.09
+    assert figures["wer"] <= 0.08
 
 
 def test_word_starts_agree_with_the_alignments(reader, grid):
@@ -29,7 +29,7 @@ def test_word_starts_agree_with_the_alignments(reader, grid):
 
 
 def test_untouched_originals(reader, grid):
-    assert reader.transcribe(grid / "original" / "bbal8p.mpg").text == "bin blue at l eight please"
+    assert reader.transcribe(grid / "original" / "bbal9a.mpg").text == "bin blue at l nine again"
     opens_grey = reader.transcribe(grid / "original" / "lrarzn.mpg")
     assert opens_grey.text == "[unread] lay red at r zero now"
     assert [(gap.start, gap.reason) for gap in opens_grey.unread] == [(0, "no face in view")]

@@ -57,5 +57,24 @@ def test_a_word_that_only_the_grammar_asks_for_is_withheld():
     assert decode(said, grammar, Declining()) == ["go go go", None, "да да да"]
 
 
+def test_a_doubtful_sentence_stands_alone_but_not_amid_other_speech():
+    decoder = Decoder(LEXICON, 25, Grammar.parse("go left"), None, Declining())
+    doubtful = outputs(LEXICON, spoken(LEXICON, "_ go left _"), sure=0.3)
+    other = outputs(LEXICON, spoken(LEXICON, "да да да да да"), sure=0.99)
+    assert [part.text for part in decoder(doubtful, 0)] == ["go left"]
+    assert {part.text for part in decoder(np.concatenate([other, doubtful]), 0)} == {"[unread]"}
+
+
+def test_a_doubtful_word_is_withheld_where_the_video_is_cut():
+    decoder = Decoder(LEXICON, 25, Grammar.parse("go left"), None, Declining())
+    cut = [
+        outputs(LEXICON, spoken(LEXICON, "_ go")),
+        outputs(LEXICON, spoken(LEXICON, "left"), 0.2),
+    ]
+    whole = [*cut, outputs(LEXICON, spoken(LEXICON, "_ _"))]
+    assert [part.text for part in decoder(np.concatenate(whole), 0)] == ["go left"]
+    assert [part.text for part in decoder(np.concatenate(cut), 0)] == ["go", "[unread]"]
+
+
 def test_speech_outside_the_grammar_is_unread_beside_speech_inside_it():
     assert decode("_ да да да _ go left _", "go left", Declining()) == [None, "go left"]

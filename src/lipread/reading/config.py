@@ -33,7 +33,7 @@ class Declining(Struct, frozen=True):
     min_confidence: float = 0.28  # of a sentence
     min_word_probability: float = 0.04
     min_edge_probability: float = 0.5  # of a word at an utterance's very start or end
-    min_free_confidence: float = 0.5  # of words that no grammar had to agree with
+    min_free_confidence: float = 0.5  # where a grammar lends no support
 
 
 class ModelConfig(Struct, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from lipread.reading.transcript import OUTSIDE_GRAMMAR, UNSURE, Segment, Unread,
 from lipread.reading.viterbi import OTHER_SPEECH, GrammarSearch, align
 from lipread.video.frame import Floats
 
-_EDGE_FRAMES = 2
+_EDGE = 0.1  # seconds
 
 
 class Method(StrEnum):
@@ -46,32 +46,29 @@ class Decoder:
 
     def __call__(self, log_probs: Floats, start: float) -> Iterator[Segment | Unread]:
         """What was said in an utterance whose first frame is at `start` seconds."""
-        for spans in self._search(log_probs):
-            words = [self._word(span, log_probs, start) for span in spans]
-            if spans[0].word == OTHER_SPEECH:
-                yield Unread(words[0].start, words[-1].end, OUTSIDE_GRAMMAR)
-            elif self.declining:
-                yield from self._withhold(words, spans, len(log_probs), self.declining)
-            else:
-                yield Segment.of(words)
-
-    def _withhold(
-        self, words: list[Word], spans: list[Span], frames: int, floors: Declining
-    ) -> Iterator[Segment | Unread]:
-        """A grammar supplies a word wherever it needs one, whether or not the lips made it."""
-        free = self.method != Method.GRAMMAR
-        if Segment.of(words).confidence < (floors.min_free_confidence if free else floors.min_confidence):
-            yield Unread(words[0].start, words[-1].end, UNSURE)
+        sentences = [
+            Segment.of([self._word(span, log_probs, start) for span in spans])
+            for spans in self._search(log_probs)
+        ]
+        if not self.declining:
+            yield from sentences
             return
-        # Where video is cut in mid-sentence, the missing words get squeezed in beside the cut.
-        unsure_edge = [word.probability < floors.min_edge_probability for word in words]
-        lead = _run_length(unsure_edge) if spans[0].start <= _EDGE_FRAMES else 0
-        tail = _run_length(unsure_edge[::-1]) if spans[-1].end >= frames - _EDGE_FRAMES else 0
-        unseen = {*words[:lead], *words[len(words) - tail :]}
-        unseen |= {word for word in words if word.probability < floors.min_word_probability}
-        for withheld, group in groupby(words, key=unseen.__contains__):
-            run = list(group)
-            yield Unread(run[0].start, run[-1].end, UNSURE) if withheld else Segment.of(run)
+        floor = self._confidence_floor(sentences, self.declining)
+        for sentence in sentences:
+            if sentence.text == OTHER_SPEECH:
+                yield Unread(sentence.start, sentence.end, OUTSIDE_GRAMMAR)
+            elif sentence.confidence < floor:
+                yield Unread(sentence.start, sentence.end, UNSURE)
+            else:
+                end = start + len(log_probs) / self.fps
+                yield from _without_unseen_words(sentence.words, start, end, self.declining)
+
+    def _confidence_floor(self, sentences: list[Segment], floors: Declining) -> float:
+        """Fitting a grammar is evidence, except amid other speech, some of which always will."""
+        fitting = sum(s.end - s.start for s in sentences if s.confidence >= floors.min_confidence)
+        if self.method == Method.GRAMMAR and 2 * fitting >= sum(s.end - s.start for s in sentences):
+            return floors.min_confidence
+        return floors.min_free_confidence
 
     def _search(self, log_probs: Floats) -> list[list[Span]]:
         if self.method == Method.GREEDY:
@@ -89,5 +86,15 @@ class Decoder:
         return Word(span.word, start, end, round(float(chances.mean()), 3))
 
 
-def _run_length(flags: list[bool]) -> int:
-    return [*flags, False].index(False)
+def _without_unseen_words(
+    words: list[Word], start: float, end: float, floors: Declining
+) -> Iterator[Segment | Unread]:
+    """A grammar supplies a word wherever it needs one, whether or not the lips made it."""
+    unseen = {word for word in words if word.probability < floors.min_word_probability}
+    # Where video is cut in mid-sentence, the missing words get squeezed in beside the cut.
+    for margin, inwards in (words[0].start - start, words), (end - words[-1].end, words[::-1]):
+        if margin < _EDGE:
+            unseen.update(takewhile(lambda w: w.probability < floors.min_edge_probability, inwards))
+    for withheld, group in groupby(words, key=unseen.__contains__):
+        run = list(group)
+        yield Unread(run[0].start, run[-1].end, UNSURE) if withheld else Segment.of(run)
