@@ -17,7 +17,7 @@ def sentences(min_size):
 
 
 @settings(max_examples=30)
-@given(st.lists(st.tuples(sentences(1), sentences(0)), min_size=1, max_size=5))
+@given(st.lists(st.tuples(sentences(1), sentences(0)), min_size=5, max_size=9))
 def test_pooled_rates_are_jiwers_and_lie_in_their_intervals(pairs):
     said, read = map(list, zip(*pairs, strict=True))
     rates = pool(map(score, said, read))
@@ -56,6 +56,7 @@ def test_evaluate_keeps_known_talkers_apart_and_counts_failures(run, clip, tmp_p
         False,
         True,
     )
+    assert figures["wer_interval"] is None
     assert "38.9%" in page
     assert "38.9%" in run("evaluate", manifest)[1]
 

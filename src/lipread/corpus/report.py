@@ -23,9 +23,9 @@ def render_table(evaluation: Evaluation) -> str:
     width = max(len("Talkers"), *(len(name) for name, _ in rows))
     lines = [f"{'Talkers':{width}}  Clips     WER      95% interval     CER      95% interval"]
     for name, rates in rows:
-        figures = (rates.wer, *rates.wer_interval, rates.cer, *rates.cer_interval)
-        cells = "  {:6.1%}  {:6.1%} to {:6.1%}" * 2
-        lines.append(f"{name:{width}}  {rates.clips:5}{cells.format(*figures)}")
+        wer = f"{rates.wer:6.1%}  {_interval(rates.wer_interval):>16}"
+        cer = f"{rates.cer:6.1%}  {_interval(rates.cer_interval):>16}"
+        lines.append(f"{name:{width}}  {rates.clips:5}  {wer}  {cer}")
     lines.append(
         f"{evaluation.declined} declined, {evaluation.failed} unusable: their words count as missed"
     )
@@ -40,6 +40,7 @@ def render_report(evaluation: Evaluation, crop: CropSpec, title: str) -> str:
         loader=PackageLoader("lipread.corpus", "."), autoescape=True, undefined=StrictUndefined
     )
     pages.filters["percent"] = "{:.1%}".format
+    pages.filters["interval"] = _interval
     return pages.get_template("report.html").render(
         title=title,
         evaluation=evaluation,
@@ -50,6 +51,10 @@ def render_report(evaluation: Evaluation, crop: CropSpec, title: str) -> str:
         confusions=count_confusions(result.score for result in results).most_common(_CONFUSIONS),
         worst=[(result, _strip(result.clip, crop)) for result in worst],
     )
+
+
+def _interval(bounds: tuple[float, float] | None) -> str:
+    return "{:.1%} to {:.1%}".format(*bounds) if bounds else "too few clips"
 
 
 def _histogram(rates: Iterable[float]) -> list[tuple[str, int]]:

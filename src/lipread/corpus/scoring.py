@@ -8,6 +8,7 @@ import jiwer
 import numpy as np
 
 _RESAMPLES = 2000
+_MIN_CLIPS_TO_RESAMPLE = 5
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Rates:
     wer: float
     cer: float
     clips: int
-    wer_interval: tuple[float, float]
-    cer_interval: tuple[float, float]
+    wer_interval: tuple[float, float] | None
+    cer_interval: tuple[float, float] | None
 
 
 def score(reference: str, hypothesis: str) -> Score:
@@ -56,11 +57,13 @@ def score(reference: str, hypothesis: str) -> Score:
 
 def pool(scores: Iterable[Score]) -> Rates:
     counts = np.array([(s.word_errors, s.character_errors, s.words, s.characters) for s in scores])
+    totals = counts.sum(axis=0)
+    wer, cer = (totals[:2] / totals[2:]).tolist()
+    if len(counts) < _MIN_CLIPS_TO_RESAMPLE:
+        return Rates(wer, cer, len(counts), None, None)
     random = np.random.default_rng(0)
     draws = np.array([random.choice(counts, len(counts)).sum(axis=0) for _ in range(_RESAMPLES)])
     low, high = np.percentile(draws[:, :2] / draws[:, 2:], [2.5, 97.5], axis=0).tolist()
-    totals = counts.sum(axis=0)
-    wer, cer = (totals[:2] / totals[2:]).tolist()
     return Rates(wer, cer, len(counts), (low[0], high[0]), (low[1], high[1]))
 
 
