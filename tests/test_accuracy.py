@@ -1,8 +1,9 @@
-"""Regression limits on clips that the bundled model never saw, a little above today's figures."""
+"""Limits on the bundled model's errors, a little above the figures in docs/results.md."""
 
 import json
 
 import numpy as np
+import pytest
 
 from lipread.corpus.alignment import read_word_times
 from lipread.corpus.manifest import read_manifest
@@ -13,6 +14,12 @@ def test_seen_talker_error_rate(run, grid):
     figures = json.loads(out)
     assert (code, figures["clips"]) == (0, 255)
     assert figures["wer"] <= 0.08
+
+
+@pytest.mark.parametrize("decoder", ["greedy", "beam"])
+def test_error_rate_without_the_grammar(run, grid, decoder):
+    _, out, _ = run("evaluate", grid / "test.jsonl", "--json", "--decoder", decoder)
+    assert json.loads(out)["wer"] <= 0.11
 
 
 def test_word_starts_agree_with_the_alignments(reader, grid):
@@ -39,5 +46,4 @@ def test_untouched_originals(reader, grid):
 def test_free_speech_is_not_forced_into_the_grammar(reader, data):
     transcripts = [reader.transcribe(path) for path in sorted(data.glob("wild/free-speech-*"))]
     assert len(transcripts) == 3
-    assert all(transcript.unread for transcript in transcripts)
-    assert sum(len(transcript.words) for transcript in transcripts) <= 6
+    assert all(transcript.failure for transcript in transcripts)

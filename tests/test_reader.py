@@ -96,11 +96,6 @@ def test_speech_played_backwards_is_declined(reader, rows):
     assert lipread.load_model(decline=False).transcribe(videos[0]).text
 
 
-@pytest.mark.parametrize("decoder", ["greedy", "beam"])
-def test_decoders_without_a_grammar(clip, decoder):
-    assert lipread.load_model(decoder=decoder).transcribe(clip).text == SENTENCE
-
-
 def test_a_grammar_narrows_the_reading_but_puts_no_word_in_the_mouth(clip):
     def read(grammar):
         return lipread.load_model(grammar=lipread.Grammar.parse(grammar)).transcribe(clip)

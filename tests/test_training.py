@@ -30,7 +30,7 @@ def test_training_learns_another_script_from_a_pack_without_alignments_or_pyav(r
     assert run("cache", "clear")[0] == 0
     without_pyav = "import sys; sys.modules['av'] = None; from lipread.cli import main; main()"
     train = ["train", pack, "--out", model, "--epochs", "8"]
-    subprocess.run([sys.executable, "-c", without_pyav, *train], check=True)
+    subprocess.run([sys.executable, "-c", without_pyav, *train], check=True, stdout=subprocess.PIPE)
     assert {path.suffix for path in model.iterdir()} == {".json", ".onnx", ".safetensors", ".md"}
     assert json.loads(run("evaluate", manifest, "--model", model, "--json")[1])["wer"] < 0.2
     code, _, err = run(*train)
