@@ -66,6 +66,14 @@ def test_times_come_from_timestamps_and_start_at_zero(tmp_path):
     assert [frame.time for frame in read_frames(video)] == pytest.approx([0, 0.02, 0.1, 0.5])
 
 
+def test_a_tag_that_is_not_utf8_does_not_matter(tmp_path):
+    video = write_video(
+        tmp_path / "v.mkv", [smooth_picture()], prepare=lambda s: s.metadata.update(title="cafe")
+    )
+    assert b"cafe" in video.read_bytes()
+    assert len(list(read_frames(io.BytesIO(video.read_bytes().replace(b"cafe", b"caf\xe9"))))) == 1
+
+
 def test_skipping_ahead_keeps_the_clock(tmp_path):
     frames = [np.full((16, 16, 3), index // 5, np.uint8) for index in range(1000)]
     read = list(read_frames(write_video(tmp_path / "v.mp4", frames), skip_to=35))

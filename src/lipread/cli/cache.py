@@ -17,7 +17,7 @@ app = typer.Typer(no_args_is_help=True, help="Pack or clear the crops that train
 @app.command()
 def pack(
     manifests: Annotated[
-        list[Path], typer.Argument(metavar="MANIFEST...", help="Clips and their text.")
+        list[Path], typer.Argument(metavar="MANIFEST", help="Clips and their text.")
     ],
     out: Annotated[Path, typer.Option(metavar="FILE.lipcrops", help="The file to write.")],
     threads: options.Threads = None,

@@ -14,7 +14,7 @@ from lipread.parallel import usable_cores
 def train(
     manifests: Annotated[
         list[Path],
-        typer.Argument(metavar="MANIFEST...", help="Clips and their text, or packs of crops."),
+        typer.Argument(metavar="MANIFEST", help="Clips and their text, or packs of crops."),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")],
     epochs: Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the clips.")] = 200,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def transcribe(
     videos: Annotated[
-        list[str], typer.Argument(metavar="VIDEO...", help="Video files, or folders of frames.")
+        list[str], typer.Argument(metavar="VIDEO", help="Video files, or folders of frames.")
     ],
     model: options.ModelName = None,
     grammar: options.GrammarFile = None,

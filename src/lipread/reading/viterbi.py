@@ -129,6 +129,6 @@ def _check_words(grammar: Grammar, lexicon: Lexicon) -> None:
     if unknown := [word for word in grammar.words if word not in lexicon.units]:
         more = f" and {len(unknown) - 10} more" if len(unknown) > 10 else ""
         raise GrammarError(
-            f"{grammar.name}: the model cannot produce {', '.join(map(repr, unknown[:10]))}{more}; "
-            "its card lists the words that it knows"
+            f"{grammar.name}: the model cannot produce {', '.join(map(repr, unknown[:10]))}{more}: "
+            "it knows only the words of its training clips"
         )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import islice
 from types import SimpleNamespace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -21,6 +21,8 @@ _RED_AND_BLUE_LUMA = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # by AVColorSpa
 _BT601 = (0.299, 0.114)
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 _UNTIMED_INTERVAL = 1 / 25
+# Before PyAV 19, which needs Python 3.12, a title that is not UTF-8 stops a file from opening.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _MAX_MISSING = 0.5  # seconds by which a whole file may end before its header says
 _SEEK_MARGIN = 10.0  # a format with no index resumes at the key frame after the target
 
@@ -65,12 +67,7 @@ def _open(file: BinaryIO) -> InputContainer:
     methods = ("read", "seek", "tell", "seekable")
     nameless = SimpleNamespace(**{m: getattr(file, m) for m in methods if hasattr(file, m)})
     try:
-        return av.open(
-            nameless,
-            "r",
-            container_options={"protocol_whitelist": "none"},
-            metadata_errors="replace",
-        )
+        return av.open(nameless, "r", container_options={"protocol_whitelist": "none"}, **_ANY_TAGS)
     except (av.FFmpegError, OSError) as error:
         raise VideoError("not a video file, or too damaged to open") from error
 
