@@ -13,7 +13,8 @@ def rgb_frames(path):
 
 
 def write_video(path, frames, times=None, codec="libx264", prepare=None):
-    with av.open(path, "w", options={"movflags": "faststart"}) as container:
+    options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
+    with av.open(path, "w", options=options) as container:
         stream = container.add_stream(codec, 25, options={"crf": "14"})
         stream.height, stream.width = frames[0].shape[:2]
         stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)

@@ -67,9 +67,11 @@ def _open(file: BinaryIO) -> InputContainer:
     methods = ("read", "seek", "tell", "seekable")
     nameless = SimpleNamespace(**{m: getattr(file, m) for m in methods if hasattr(file, m)})
     try:
-        return av.open(nameless, "r", container_options={"protocol_whitelist": "none"}, **_ANY_TAGS)
+        options = {"protocol_whitelist": "none"}
+        container: InputContainer = av.open(nameless, "r", container_options=options, **_ANY_TAGS)
     except (av.FFmpegError, OSError) as error:
         raise VideoError("not a video file, or too damaged to open") from error
+    return container
 
 
 def _video_stream(container: InputContainer) -> av.VideoStream:
