@@ -16,7 +16,7 @@ def write_video(path, frames, times=None, codec="libx264", prepare=None):
     options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream(codec, 25, options={"crf": "14"})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:
             prepare(stream)

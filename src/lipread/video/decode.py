@@ -34,7 +34,7 @@ def decode(file: BinaryIO, skip_to: float = 0.0) -> Iterator[Frame]:
     """
     with _open(file) as container:
         stream = _video_stream(container)
-        stream.thread_count = 1
+        stream.codec_context.thread_count = 1
         aspect = float(stream.sample_aspect_ratio or 1)
         converter = VideoReformatter()
         origin, time, end = None, -_UNTIMED_INTERVAL, 0.0

@@ -60,11 +60,14 @@ def _write_video(
     with path.open("wb") as file, av.open(file, "w", path.suffix[1:].lower()) as container:
         stream = container.add_stream(codec, Fraction(fps).limit_denominator(1001), options=options)
         assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = (side * _ZOOM for side in first[1].shape)
-        stream.pix_fmt = pixel_format
+        encoder = stream.codec_context
+        encoder.height, encoder.width = (side * _ZOOM for side in first[1].shape)
+        encoder.pix_fmt = pixel_format
         tick = -1
         for time, image in chain([first], frames):
-            large = cv2.resize(image, (stream.width, stream.height), interpolation=cv2.INTER_CUBIC)
+            large = cv2.resize(
+                image, (encoder.width, encoder.height), interpolation=cv2.INTER_CUBIC
+            )
             frame = av.VideoFrame.from_ndarray(np.asarray(large, np.uint8), "gray")
             frame.pts = tick = max(round((time - first[0]) * fps), tick + 1)
             container.mux(stream.encode(frame))
