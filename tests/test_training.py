@@ -72,6 +72,24 @@ def test_a_stopped_run_resumes_and_unusable_rows_are_named(run, rows, grid, tmp_
     assert trained.grammar.words == ["bin", "blue", "at", "f", "five", "again"]
 
 
+def test_a_resumed_run_realigns_before_it_trains_on(run, rows, tmp_path, monkeypatch):
+    clips = [{"video": row["video"], "text": row["text"]} for row in rows("dev")[:2]]
+    train = ["train", write_manifest(tmp_path / "m.jsonl", clips), "--out", tmp_path / "model"]
+    aligned, align, step = [], fit.align, fit._Learner.training_step
+
+    def stop_in_the_second_epoch(learner, batch, index):
+        if learner.current_epoch:
+            raise OSError("power cut")
+        step(learner, batch, index)
+
+    monkeypatch.setattr(fit._Learner, "training_step", stop_in_the_second_epoch)
+    monkeypatch.setattr(fit, "align", lambda *arguments: aligned.append(1) or align(*arguments))
+    run(*train)
+    assert not aligned
+    run(*train)
+    assert len(aligned) == len(clips)
+
+
 def test_a_grammar_word_missing_from_the_data_stops_training_before_it_starts(run, rows, tmp_path):
     manifest = write_manifest(tmp_path / "m.jsonl", rows("dev")[:1])
     (tmp_path / "g.txt").write_text("bin purple")

@@ -79,6 +79,9 @@ class _Learner(lightning.LightningModule):
             torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
         ]
 
+    def on_train_start(self) -> None:
+        self._realign()  # a checkpoint holds no labels, so a resumed run starts from the guesses
+
     def on_train_epoch_start(self) -> None:
         self.examples.epoch = self.current_epoch
         assert self.trainer.max_epochs
