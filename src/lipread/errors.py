@@ -27,3 +27,8 @@ class GrammarError(LipreadError):
 
 class CorpusError(LipreadError):
     """A manifest, alignment or crop cache cannot be used."""
+
+
+def cause_of(error: OSError) -> str:
+    """The system's words for a failure, without the error number or the path."""
+    return str(error.strerror).lower()

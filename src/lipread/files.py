@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lipread.errors import LipreadError
+from lipread.errors import LipreadError, cause_of
 
 
 def read_text(path: Path, error: type[LipreadError]) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except OSError as cause:
-        raise error(f"{path}: {str(cause.strerror).lower()}") from cause
+        raise error(f"{path}: {cause_of(cause)}") from cause
     except UnicodeDecodeError as cause:
         raise error(f"{path}: not UTF-8 text; save it as UTF-8") from cause
 
@@ -46,4 +46,4 @@ def written_whole(path: Path) -> Iterator[Path]:
             yield Path(folder, path.name)
             Path(folder, path.name).replace(path)
     except OSError as cause:
-        raise LipreadError(f"cannot write {path}: {str(cause.strerror).lower()}") from cause
+        raise LipreadError(f"cannot write {path}: {cause_of(cause)}") from cause

@@ -46,14 +46,15 @@ def train(
 
     for name in MODEL_FILES:
         refuse_overwrite(out / name, force)
-    if grammar:
-        Grammar.load(grammar)
+    grammar_text = read_text(grammar, GrammarError) if grammar else None
+    if grammar_text is not None:
+        Grammar.parse(grammar_text, str(grammar))  # a mistake shows now, not after the cropping
     settings = Settings(
         epochs=epochs,
         seed=seed,
         threads=threads or usable_cores(),
         corpus=corpus or manifests[0].stem,
-        grammar=read_text(grammar, GrammarError) if grammar else None,
+        grammar=grammar_text,
         notes=read_text(notes, LipreadError) if notes else "",
     )
     clips, failures = gather(manifests, threads)

@@ -43,12 +43,15 @@ def transcribe(
     reader = options.open_reader(model, grammar, decoder, no_decline)
     targets = [output_dir and output_dir / f"{s}.{output_format}" for s in distinct_stems(videos)]
 
+    def has_output(transcript: "Transcript") -> bool:
+        return output_format == "json" or not transcript.failure
+
     def read(index: int) -> "Transcript":
         video, target = videos[index], targets[index]
         if target:
             refuse_overwrite(target, force)
         transcript = reader.transcribe(video, mouth=mouth)
-        if target and (output_format == "json" or not transcript.failure):
+        if target and has_output(transcript):
             with written_whole(target) as scratch:
                 text = render(transcript, output_format, video)
                 scratch.write_text(text, "utf-8", "backslashreplace")
@@ -60,7 +63,7 @@ def transcribe(
             complain(f"{video}: {result}")
             failures += 1
             continue
-        if not output_dir and (output_format == "json" or not result.failure):
+        if not output_dir and has_output(result):
             if len(videos) == 1:
                 print(render(result, output_format, video), end="")
             else:

@@ -17,7 +17,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from lipread.corpus.manifest import Clip
-from lipread.errors import CorpusError, VideoError
+from lipread.errors import CorpusError, VideoError, cause_of
 from lipread.face.crop import Crops, CropSpec, crop_utterances
 from lipread.face.footage import FRONT_END_VERSION
 from lipread.files import written_whole
@@ -98,7 +98,7 @@ def _digest(video: Path) -> bytes:
         files = sorted(video.glob("*.*")) if video.is_dir() else [video]
         return b"".join(_file_digest(file, file.stat().st_ctime_ns) for file in files)
     except OSError as error:
-        raise VideoError(str(error.strerror).lower()) from error
+        raise VideoError(cause_of(error)) from error
 
 
 @lru_cache(maxsize=16)  # many rows may be parts of one long video

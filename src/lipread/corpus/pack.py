@@ -11,7 +11,7 @@ from msgspec import Struct
 from lipread.corpus.alignment import read_word_times
 from lipread.corpus.cache import cached_crops
 from lipread.corpus.manifest import Clip
-from lipread.errors import CorpusError, LipreadError, VideoError
+from lipread.errors import CorpusError, LipreadError, VideoError, cause_of
 from lipread.face.crop import CropSpec
 from lipread.face.footage import FRONT_END_VERSION
 from lipread.files import written_whole
@@ -66,7 +66,7 @@ def read_pack(path: Path, spec: CropSpec) -> list[CroppedClip]:
         with ZipFile(path) as archive:
             pack = msgspec.msgpack.decode(archive.read("clips"), type=_Pack)
     except OSError as error:
-        raise CorpusError(f"{path}: {str(error.strerror).lower()}") from error
+        raise CorpusError(f"{path}: {cause_of(error)}") from error
     except (BadZipFile, KeyError, msgspec.DecodeError) as error:
         raise CorpusError(f"{path}: not a pack of crops, or damaged") from error
     if (pack.front_end_version, pack.crop) != (FRONT_END_VERSION, spec):

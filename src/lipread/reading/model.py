@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from lipread.errors import ModelError
+from lipread.errors import ModelError, cause_of
 from lipread.reading.config import CARD_FILE, CONFIG_FILE, GRAMMAR_FILE, NETWORK_FILE, ModelConfig
 from lipread.reading.grammar import Grammar
 from lipread.reading.lexicon import Lexicon
@@ -42,7 +42,7 @@ class Model:
         try:
             network = path.read_bytes()
         except OSError as error:
-            raise ModelError(f"{path}: {str(error.strerror).lower()}") from error
+            raise ModelError(f"{path}: {cause_of(error)}") from error
         if hashlib.sha256(network).hexdigest() != self.config.network_sha256:
             raise ModelError(
                 f"{path}: damaged, or from another model: its checksum is not the config's"

@@ -9,7 +9,7 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
-from lipread.errors import CutShortError, VideoError
+from lipread.errors import CutShortError, VideoError, cause_of
 from lipread.video.frame import Frame, Pixels
 
 Source = str | os.PathLike[str] | BinaryIO | Pixels | Iterable[Pixels]
@@ -54,7 +54,7 @@ def _file(path: Path, skip_to: float) -> Iterator[Frame]:
         with path.open("rb") as file:
             yield from _decode(file, skip_to)
     except OSError as error:
-        raise VideoError(str(error.strerror).lower()) from error
+        raise VideoError(cause_of(error)) from error
 
 
 def _folder(folder: Path, fps: float) -> Iterator[Frame]:
