@@ -1,52 +1,45 @@
-"""How often a model gives words for video that holds none, or fewer than a sentence.
+"""How often a model gives words that the video does not show, or declines ones that it does.
 
-python benchmarks/declining.py MODEL ALIGNED_MANIFEST [OTHER_SPEECH_VIDEO...]
+python benchmarks/declining.py MODEL GRID_MANIFEST [MODEL GRID_MANIFEST...]
+
+Each model reads its own manifest, and the counts are pooled.
 """
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-import av
-import numpy as np
+from alterations import HIDING, Take, in_another_studio, invents
 
 import lipread
-from lipread.corpus.alignment import read_word_times
 from lipread.corpus.manifest import Clip, read_manifest
-
-CLIPS = 60
-FPS = 25
+from lipread.parallel import attempt_each
 
 
-def alterations(clip: Clip) -> Iterator[tuple[str, np.ndarray, int]]:
-    """Each case's name, its frames, and how many words they still show."""
-    with av.open(clip.video) as container:
-        frames = np.stack([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
-    times = read_word_times(clip.alignment, clip.words)
-    starts = [round(start * FPS) for start, _ in times]
-    yield "a still face", frames[[-1] * len(frames)], 0
-    yield "played backwards", frames[::-1], 0
-    yield "cut after the third word", frames[: starts[3]], 3
-    yield "cut before the last word", frames[: starts[-1]], len(starts) - 1
-    yield "started at the third word", frames[starts[2] :], len(starts) - 2
+def trial(reader: lipread.Reader, clip: Clip) -> dict[str, bool]:
+    take = Take(clip)
+    faults = {f"{alter.__name__}: an unseen word": invents(reader, alter(take)) for alter in HIDING}
+    moved = in_another_studio(take)
+    faults["unaltered: declined"] = not reader.read(clip.footage()).words
+    faults["in_another_studio: declined"] = not reader.transcribe(moved.frames, fps=moved.fps).words
+    return faults
 
 
-def main(model: str, manifest: Path, others: list[str]) -> None:
-    reader = lipread.load_model(model)
-    clips = read_manifest(manifest)
-    clips = clips[:: max(len(clips) // CLIPS, 1)][:CLIPS]
-    too_many = Counter[str]()
-    for clip in clips:
-        for case, frames, shown in alterations(clip):
-            too_many[case] += len(reader.transcribe(frames).words) > shown
-    for case, count in too_many.items():
-        print(f"{case:28} more words than were shown in {count} of {len(clips)}")
-    for video in others:
-        print(f"{Path(video).name:28} {len(reader.transcribe(video).words)} words")
+def main(arguments: list[str]) -> None:
+    counts, clips = Counter[str](), 0
+    for model, manifest in zip(arguments[::2], arguments[1::2], strict=True):
+        work = partial(trial, lipread.load_model(model))
+        for faults in attempt_each(work, read_manifest(Path(manifest))):
+            if isinstance(faults, Exception):
+                raise faults
+            counts.update({case: int(fault) for case, fault in faults.items()})
+            clips += 1
+    for case, count in counts.items():
+        print(f"{case.replace('_', ' '):48} {count:3} of {clips} {count / clips:6.1%}")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
+    if len(sys.argv) < 3 or len(sys.argv) % 2 == 0:
         sys.exit(__doc__)
-    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:])
+    main(sys.argv[1:])

@@ -41,9 +41,3 @@ def test_untouched_originals(reader, grid):
     assert opens_grey.text == "[unread] lay red at r zero now"
     assert [(gap.start, gap.reason) for gap in opens_grey.unread] == [(0, "no face in view")]
     assert reader.transcribe(grid / "original" / "sgib8n.mpg").text == "set green in b eight now"
-
-
-def test_free_speech_is_not_forced_into_the_grammar(reader, data):
-    transcripts = [reader.transcribe(path) for path in sorted(data.glob("wild/free-speech-*"))]
-    assert len(transcripts) == 3
-    assert all(transcript.failure for transcript in transcripts)

@@ -46,6 +46,8 @@ def test_a_broken_model_gets_one_line(run, model_copy):
         ["transcribe", "a", "b", "--output-format", "srt"],
         ["transcribe", "a", "--grammar", "g", "--decoder", "beam"],
         ["crop", "a", "--out", "a.jpg"],
+        ["adapt", "clips.csv"],
+        ["adapt", "clips.csv", "--out", "me", "--prompts", "5"],
     ],
 )
 def test_a_wrong_call_exits_with_2(run, arguments):
@@ -79,6 +81,7 @@ def test_silence_succeeds_and_unreadable_speech_fails(run, clip, tmp_path):
     backwards = write_video(tmp_path / "backwards.mp4", frames[::-1])
     code, out, err = run("transcribe", backwards, "--output-format", "json")
     assert (code, json.loads(out)["text"], "51 words" in err) == (1, "", True)
+    assert "lipread train" in err
     assert run("transcribe", backwards, "--output-format", "srt", "--output-dir", tmp_path)[0] == 1
     assert not list(tmp_path.glob("*.srt"))
 

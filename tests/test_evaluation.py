@@ -7,6 +7,7 @@ from helpers import SENTENCE, rgb_frames, write_manifest, write_video
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lipread.corpus.reliability import Reliability, fit_calibration
 from lipread.corpus.scoring import pool, score
 
 
@@ -34,6 +35,27 @@ def test_confusions_name_both_sides():
     assert score("a b c d", "a x c").confusions == [("b", "x"), ("d", "")]
 
 
+def test_each_word_read_is_marked_right_or_wrong():
+    assert score("a b c d", "a x c d e").right == [True, False, True, True, False]
+
+
+def test_calibration_error_weighs_each_tenth_by_its_words():
+    reliability = Reliability.of([0.25, 0.25, 0.25, 1.0], [True, False, False, True])
+    assert [each.words for each in reliability.bins] == [3, 1]
+    assert reliability.error == pytest.approx(3 / 4 * (1 / 3 - 0.25))
+
+
+@settings(max_examples=10)
+@given(st.floats(0.5, 3), st.floats(-2, 2))
+def test_fitting_finds_the_calibration_that_made_the_data(slope, offset):
+    random = np.random.default_rng(0)
+    supports = random.uniform(0.01, 0.99, 5000)
+    right = random.random(5000) < 1 / (1 + np.exp(-offset) * (1 / supports - 1) ** slope)
+    fitted = fit_calibration(supports, right)
+    assert (fitted.slope, fitted.offset) == pytest.approx((slope, offset), abs=0.25)
+    assert Reliability.of(list(map(fitted, supports)), right).error < 0.03
+
+
 def test_evaluate_keeps_known_talkers_apart_and_counts_failures(run, clip, tmp_path):
     stranger = "<script>alert(1)</script>"
     manifest = write_manifest(
@@ -58,6 +80,8 @@ def test_evaluate_keeps_known_talkers_apart_and_counts_failures(run, clip, tmp_p
     )
     assert figures["wer_interval"] is None
     assert "38.9%" in page
+    assert f"<b>{figures['calibration_error']:.3f}</b>" in page
+    assert "<circle" in page
     assert "38.9%" in run("evaluate", manifest)[1]
 
 

@@ -67,3 +67,10 @@ def test_a_file_name_stays_one_cell_of_text():
 @given(st.lists(st.sampled_from(["a.mp4", "x/a.mov", "A.mp4", "a-2.mp4", "a-3.mp4", "a-2-2.mp4"])))
 def test_no_two_inputs_share_an_output(inputs):
     assert len({stem.lower() for stem in distinct_stems(inputs)}) == len(inputs)
+
+
+def test_close_gaps_keep_their_reasons_but_show_one_mark():
+    gaps = [Unread(2, 2.2, "cut"), Unread(2.2, 2.7, "dark"), Unread(2.8, 3, "dark")]
+    transcript = Transcript.of([TRANSCRIPT.segments[0], *gaps], "en", 3)
+    assert transcript.unread == [gaps[0], Unread(2.2, 3, "dark")]
+    assert render(transcript, "txt") == f"{transcript.text}\n" == "go left [unread]\n"

@@ -32,16 +32,16 @@ grammars = st.recursive(
 @given(grammars, st.integers(0, 1000))
 def test_the_search_finds_the_very_best_path_that_the_grammar_allows(grammar, seed):
     text, pattern = grammar
-    log_probs = np.random.default_rng(seed).normal(0, 4, (5, 5)).astype(np.float32)
+    log_probs = np.random.default_rng(seed).normal(0, 4, (5, 6)).astype(np.float32)
 
     def score(units):
         merged = "".join(str(unit) for unit, _ in itertools.groupby(units))
-        words = merged.replace("12", "a").replace("34", "b").replace("0", "")
+        words = merged.replace("23", "a").replace("45", "b").replace("0", "")
         if not re.fullmatch(pattern, words):
             return -np.inf
         return log_probs[range(5), units].sum() - WORD_COST * len(words)
 
-    best = max(map(score, itertools.product(range(5), repeat=5)))
+    best = max(map(score, itertools.product([0, 2, 3, 4, 5], repeat=5)))
     units = np.zeros(5, int)
     for sentence in GrammarSearch(Grammar.parse(text), LEXICON, once=True)(log_probs):
         for word, start, end in sentence:

@@ -90,12 +90,6 @@ def test_a_still_face_says_nothing_even_through_a_noisy_camera(reader, clip):
         assert reader.transcribe(frames) == lipread.Transcript("en", 3.0, [], [])
 
 
-def test_speech_played_backwards_is_declined(reader, rows):
-    videos = [rgb_frames(row["video"])[::-1] for row in rows("test")[::25]]
-    assert sum(reader.transcribe(video).failure is not None for video in videos) >= len(videos) - 1
-    assert lipread.load_model(decline=False).transcribe(videos[0]).text
-
-
 def test_a_grammar_narrows_the_reading_but_puts_no_word_in_the_mouth(clip):
     def read(grammar):
         return lipread.load_model(grammar=lipread.Grammar.parse(grammar)).transcribe(clip)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from helpers import write_manifest
+from helpers import outputs, spoken, write_manifest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,7 +14,7 @@ import lipread
 from lipread.errors import ModelError
 from lipread.reading.lexicon import Lexicon
 from lipread.reading.search import Span
-from lipread.training import fit
+from lipread.training import fit, views
 from lipread.training.compact import CompactNetwork
 from lipread.training.examples import NOT_A_WORD, Examples
 from lipread.training.export import check_export
@@ -75,7 +75,7 @@ def test_a_stopped_run_resumes_and_unusable_rows_are_named(run, rows, grid, tmp_
 def test_a_resumed_run_realigns_before_it_trains_on(run, rows, tmp_path, monkeypatch):
     clips = [{"video": row["video"], "text": row["text"]} for row in rows("dev")[:2]]
     train = ["train", write_manifest(tmp_path / "m.jsonl", clips), "--out", tmp_path / "model"]
-    aligned, align, step = [], fit.align, fit._Learner.training_step
+    aligned, step = [], fit._Learner.training_step
 
     def stop_in_the_second_epoch(learner, batch, index):
         if learner.current_epoch:
@@ -83,7 +83,7 @@ def test_a_resumed_run_realigns_before_it_trains_on(run, rows, tmp_path, monkeyp
         step(learner, batch, index)
 
     monkeypatch.setattr(fit._Learner, "training_step", stop_in_the_second_epoch)
-    monkeypatch.setattr(fit, "align", lambda *arguments: aligned.append(1) or align(*arguments))
+    monkeypatch.setattr(LabelledClip, "realign", lambda *arguments: aligned.append(1))
     run(*train)
     assert not aligned
     run(*train)
@@ -133,3 +133,27 @@ def test_examples_are_finite_labelled_and_seeded_for_any_clips(word_lengths, mar
         assert crops.isfinite().all()
         assert NOT_A_WORD <= units.min() <= units.max() < len(lexicon)
     assert torch.equal(examples[29][0], crops)
+
+
+def test_flow_follows_a_picture_whatever_its_tones():
+    y, x = np.indices((48, 48))
+    sliding = np.stack([np.sin((x - time / 2) / 3) + np.sin(y / 3) for time in range(5)])
+    flows = [
+        views.flow(views.without_shading(torch.tensor(128 + tones * sliding[None]).float()))
+        for tones in (50, -20)
+    ]
+    across, down = flows[0][2, :2, 4:12, 4:12]
+    assert across.abs().min() > 5 * down.abs().mean()
+    assert torch.allclose(*flows, atol=0.02)
+
+
+@pytest.mark.parametrize(("aligned", "start"), [(False, 12), (True, 3)])
+def test_realigning_follows_the_network_but_stays_near_an_alignment_file(aligned, start):
+    lexicon = Lexicon({"go": 2})
+    scores = outputs(lexicon, spoken(lexicon, "_ _ _ _ go _"))
+    clip = LabelledClip(np.zeros((21, 1, 1)), "", [Span("go", 3, 9)], aligned)
+    clip.realign(scores, lexicon)
+    spoken_frames = np.flatnonzero(clip.units)
+    assert clip.spans[0].start == start
+    assert abs(spoken_frames[0] - start) <= 2
+    assert np.unique(clip.units[spoken_frames]).tolist() == list(lexicon.units["go"])

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lipread.cli import cache, crop, evaluate, train, transcribe
+from lipread.cli import adapt, cache, crop, evaluate, train, transcribe
 from lipread.cli.terminal import complain
 from lipread.errors import LipreadError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (transcribe.transcribe, crop.crop, evaluate.evaluate, train.train):
+for command in (transcribe.transcribe, crop.crop, evaluate.evaluate, train.train, adapt.adapt):
     app.command()(command)
 app.add_typer(cache.app, name="cache")
 

@@ -1,9 +1,13 @@
 """Options that several commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from lipread.errors import LipreadError
 
 if TYPE_CHECKING:
     from lipread.reading.reader import Reader
@@ -28,6 +32,17 @@ Threads = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Cores to use. [default: all]")
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace output that already exists.")]
+
+
+@contextmanager
+def train_extra() -> Iterator[None]:
+    """Around imports that a plain install cannot make."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise LipreadError(
+            f"training needs {error.name}: in lipread's source folder, run pip install '.[train]'"
+        ) from error
 
 
 def open_reader(

@@ -37,12 +37,8 @@ def train(
     from lipread.reading.config import MODEL_FILES
     from lipread.reading.grammar import Grammar
 
-    try:
+    with options.train_extra():
         from lipread.training.recipe import Recipe, Settings
-    except ModuleNotFoundError as error:
-        raise LipreadError(
-            f"training needs {error.name}: in lipread's source folder, run pip install '.[train]'"
-        ) from error
 
     for name in MODEL_FILES:
         refuse_overwrite(out / name, force)

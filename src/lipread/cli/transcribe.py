@@ -58,11 +58,13 @@ def transcribe(
         return transcript
 
     failures = printed = 0
+    reasons: set[str] = set()
     for video, result in zip(videos, attempt_each(read, range(len(videos)), threads), strict=True):
         if isinstance(result, LipreadError):
             complain(f"{video}: {result}")
             failures += 1
             continue
+        reasons.update(gap.reason for gap in result.unread)
         if not output_dir and has_output(result):
             if len(videos) == 1:
                 print(render(result, output_format, video), end="")
@@ -74,11 +76,12 @@ def transcribe(
                 )
             printed += 1
         if result.failure:
-            hint = f". {reader.model.scope}" if result.failure in (OUTSIDE_GRAMMAR, UNSURE) else ""
-            complain(f"{video}: nothing was read: {result.failure}{hint}")
+            complain(f"{video}: nothing was read: {result.failure}")
             failures += 1
         elif output_format != "json":
             for gap in result.unread:
                 complain(f"{video}: {gap.start:.2f} to {gap.end:.2f} s is unread: {gap.reason}")
+    if reasons & {OUTSIDE_GRAMMAR, UNSURE}:
+        complain(reader.scope)
     if failures:
         raise typer.Exit(1)

@@ -48,7 +48,7 @@ def cached_crops(clip: Clip, spec: CropSpec) -> bytes:
     key = hashlib.sha256(_digest(clip.video) + repr(recipe).encode()).hexdigest()
     entry = cache_folder() / f"{key}.npz"
     if not entry.exists():
-        compressed = compress(_speech(clip, spec))
+        compressed = fresh_crops(clip, spec)
         entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with written_whole(entry) as scratch:
             scratch.touch(0o600)
@@ -82,7 +82,8 @@ def decompress(compressed: bytes) -> Crops:
     return Crops(times, np.asarray(tiles.reshape(-1, *tiles.shape[2:])[: len(times)], np.uint8))
 
 
-def _speech(clip: Clip, spec: CropSpec) -> Crops:
+def fresh_crops(clip: Clip, spec: CropSpec) -> bytes:
+    """As `cached_crops`, but nothing is looked up or kept."""
     parts, frames = [], 0
     for crops in crop_utterances(clip.footage(), spec, room=ROOM, detail=DETAIL):
         parts.append(crops)
@@ -90,7 +91,7 @@ def _speech(clip: Clip, spec: CropSpec) -> Crops:
             raise VideoError(f"over {MAX_CLIP_SECONDS} s of speech: split it with start and end")
     if not parts:
         raise VideoError("the lips do not move")
-    return Crops(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    return compress(Crops(*(np.concatenate(column) for column in zip(*parts, strict=True))))
 
 
 def _digest(video: Path) -> bytes:

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from statistics import fmean
 
 from lipread.corpus.manifest import Clip
+from lipread.corpus.reliability import Reliability
 from lipread.corpus.scoring import Rates, Score, pool, score
 from lipread.errors import VideoError
 from lipread.parallel import attempt_each
@@ -21,6 +22,7 @@ class Result:
     clip: Clip
     read: str
     score: Score
+    probabilities: list[float]  # of the words read
     declined: str | None = None
     error: str | None = None
 
@@ -37,11 +39,12 @@ def _read_clip(reader: Reader, clip: Clip) -> Result:
     try:
         transcript = reader.read(clip.footage())
     except VideoError as error:
-        return Result(clip, "", score(said, ""), error=str(error))
+        return Result(clip, "", score(said, ""), [], error=str(error))
     return Result(
         clip,
         transcript.text,
         score(said, " ".join(word.word for word in transcript.words)),
+        [word.probability for word in transcript.words],
         transcript.failure,
     )
 
@@ -67,6 +70,13 @@ class Evaluation:
         named = {result.clip.speaker for result in self.results} - {""}
         groups = {"seen": named & self.trained_talkers, "unseen": named - self.trained_talkers}
         return {group: self._rates_of(names) for group, names in groups.items() if names}
+
+    @cached_property
+    def reliability(self) -> Reliability | None:
+        """None if no word was read."""
+        probabilities = [p for result in self.results for p in result.probabilities]
+        right = [right for result in self.results for right in result.score.right]
+        return Reliability.of(probabilities, right) if right else None
 
     @property
     def mean_talker_wer(self) -> float:
@@ -95,6 +105,7 @@ class Evaluation:
             **asdict(self.pooled),
             "declined": self.declined,
             "failed": self.failed,
+            "calibration_error": self.reliability and self.reliability.error,
             "seen": groups.get("seen"),
             "unseen": groups.get("unseen"),
             "mean_talker_wer": self.mean_talker_wer,

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from lipread.corpus.alignment import read_word_times
-from lipread.corpus.cache import cached_crops
+from lipread.corpus.cache import cached_crops, fresh_crops
 from lipread.corpus.manifest import Clip
 from lipread.errors import CorpusError, LipreadError, VideoError, cause_of
 from lipread.face.crop import CropSpec
@@ -36,19 +36,19 @@ class _Pack(Struct):
 
 
 def crop_clips(
-    clips: list[Clip], spec: CropSpec, threads: int | None = None
+    clips: list[Clip], spec: CropSpec, threads: int | None = None, cache: bool = True
 ) -> Iterator[CroppedClip | LipreadError]:
-    """Each clip from the cache, which is filled in parallel, or the reason why it is unusable."""
-    return attempt_each(partial(_crop_clip, spec), clips, threads)
+    """Each clip, cropped in parallel, or the reason why it is unusable."""
+    return attempt_each(partial(_crop_clip, spec, cache), clips, threads)
 
 
-def _crop_clip(spec: CropSpec, clip: Clip) -> CroppedClip:
+def _crop_clip(spec: CropSpec, cache: bool, clip: Clip) -> CroppedClip:
     name = (
         f"{clip.video.parent.name}/{clip.video.name}".lstrip("/").encode(errors="replace").decode()
     )
     times = read_word_times(clip.alignment, clip.words) if clip.alignment else None
     try:
-        compressed = cached_crops(clip, spec)
+        compressed = (cached_crops if cache else fresh_crops)(clip, spec)
     except VideoError as error:
         raise CorpusError(f"{clip.video}: {error}") from error
     return CroppedClip(name, clip.words, clip.speaker, clip.language, times, compressed)

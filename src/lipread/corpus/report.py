@@ -29,6 +29,8 @@ def render_table(evaluation: Evaluation) -> str:
     lines.append(
         f"{evaluation.declined} declined, {evaluation.failed} unusable: their words count as missed"
     )
+    if evaluation.reliability:
+        lines.append(f"Calibration error of word probabilities: {evaluation.reliability.error:.3f}")
     return "\n".join(lines)
 
 

@@ -20,6 +20,7 @@ class Score:
     character_errors: int
     characters: int
     confusions: list[tuple[str, str]]
+    right: list[bool]  # for each word read
 
     @property
     def wer(self) -> float:
@@ -46,13 +47,15 @@ def score(reference: str, hypothesis: str) -> Score:
     characters = jiwer.process_characters(reference, hypothesis)
     said, read = words.references[0], words.hypotheses[0]
     confusions: list[tuple[str, str]] = []
+    right: list[bool] = []
     for chunk in words.alignments[0]:
+        right += [chunk.type == "equal"] * (chunk.hyp_end_idx - chunk.hyp_start_idx)
         if chunk.type != "equal":
             lost = said[chunk.ref_start_idx : chunk.ref_end_idx]
             given = read[chunk.hyp_start_idx : chunk.hyp_end_idx]
             confusions += zip(lost or [""] * len(given), given or [""] * len(lost), strict=True)
     character_errors = characters.substitutions + characters.deletions + characters.insertions
-    return Score(len(confusions), len(said), character_errors, len(reference), confusions)
+    return Score(len(confusions), len(said), character_errors, len(reference), confusions, right)
 
 
 def pool(scores: Iterable[Score]) -> Rates:

@@ -1,5 +1,6 @@
 """A model folder's files, and the config that describes it. docs/models.md gives the format."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -27,13 +28,28 @@ class TrainingData(Struct, frozen=True):
 
 
 class Declining(Struct, frozen=True):
-    """When a reading is withheld."""
+    """When a reading is withheld. A word's support is the network's own probability for it."""
 
     other_speech_cost: float = 2.5  # in log probability a frame, for speech outside the grammar
-    min_confidence: float = 0.28  # of a sentence
-    min_word_probability: float = 0.04
-    min_edge_probability: float = 0.5  # of a word at an utterance's very start or end
-    min_free_confidence: float = 0.5  # where a grammar lends no support
+    max_misfit: float = 0.5  # of a sentence
+    min_support: float = 0.22  # of a sentence, as the mean of its words
+    min_free_support: float = 0.45  # the same, where fitting a grammar is no evidence
+    min_word_support: float = 0.04
+    min_edge_support: float = 0.5  # of a word at an utterance's very start or end
+
+
+class Calibration(Struct, frozen=True):
+    """A line from the log odds of a word's support to the log odds that the word is right."""
+
+    slope: float = 1.0
+    offset: float = 0.0
+
+    def __call__(self, support: float) -> float:
+        return (1 + math.tanh((self.slope * log_odds(support) + self.offset) / 2)) / 2
+
+
+def log_odds(chance: float) -> float:
+    return math.log((chance + 1e-4) / (1 - chance + 1e-4))
 
 
 class ModelConfig(Struct, frozen=True, kw_only=True):
@@ -43,7 +59,8 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     crop: CropSpec
     words: Annotated[dict[str, Annotated[int, Meta(ge=1, le=1000)]], Meta(min_length=1)]
     has_grammar: bool
-    declining: Declining
+    declining: Declining = Declining()
+    calibration: Calibration = Calibration()
     trained_on: list[TrainingData]
     network_sha256: str
 

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from lipread.errors import ModelError, cause_of
-from lipread.reading.config import CARD_FILE, CONFIG_FILE, GRAMMAR_FILE, NETWORK_FILE, ModelConfig
+from lipread.reading.config import CONFIG_FILE, GRAMMAR_FILE, NETWORK_FILE, ModelConfig
 from lipread.reading.grammar import Grammar
 from lipread.reading.lexicon import Lexicon
 from lipread.runtime import ASSETS, open_session
@@ -25,13 +25,6 @@ class Model:
         self.lexicon = Lexicon(self.config.words)
         self.grammar = Grammar.load(self.folder / GRAMMAR_FILE) if self.config.has_grammar else None
         self._open_network(self.folder / NETWORK_FILE)
-
-    @property
-    def scope(self) -> str:
-        """What the model can read, in a sentence for someone whose video it could not."""
-        return (
-            f"This model reads only the {len(self.config.words)} words in {self.folder / CARD_FILE}"
-        )
 
     def log_probs(self, crops: Pixels) -> Floats:
         """(time, height, width) to (time, units)."""

@@ -25,10 +25,8 @@ class Span(NamedTuple):
 def greedy_search(log_probs: Floats, lexicon: Lexicon) -> list[Span]:
     """The likeliest word of each frame. A run shorter than the word can be is dropped."""
     words = ["", *lexicon.units]
-    firsts = [SILENCE, *(units.start for units in lexicon.units.values())]
-    best = np.add.reduceat(np.exp(log_probs), firsts, axis=1).argmax(axis=1)
     spans, start = [], 0
-    for index, run in groupby(best):
+    for index, run in groupby(lexicon.by_word(log_probs).argmax(axis=1)):
         word, end = words[index], start + len(list(run))
         if word and end - start >= len(lexicon.units[word]):
             spans.append(Span(word, start, end))

@@ -1,14 +1,17 @@
 """What a reader gives back. Times are in seconds from the first frame."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from statistics import fmean
 from typing import ClassVar
 
 from lipread.face.utterances import NO_FACE, NO_FRAMES
 
 OUTSIDE_GRAMMAR = "the lips move, but not in a sentence that this model's grammar allows"
+CUT_OFF = "the view of the mouth starts or ends in mid-sentence"
+MOUTH_COVERED = "something covers the mouth"
 UNSURE = "the lips move, but match none of this model's words well enough"
+
+_CLOSE = 0.5  # seconds
 
 
 @dataclass(frozen=True)
@@ -60,26 +63,15 @@ class Transcript:
         cls, parts: list[Segment | Unread], language: str | None, duration: float
     ) -> "Transcript":
         """Close unread stretches with one reason become one."""
-        unread: list[Unread] = []
-        for last, part in pairwise([None, *parts]):
-            if isinstance(part, Unread):
-                if (
-                    isinstance(last, Unread)
-                    and last.reason == part.reason
-                    and part.start - last.end < 0.5
-                ):
-                    unread[-1] = replace(unread[-1], end=part.end)
-                else:
-                    unread.append(part)
-        return cls(
-            language, duration, [part for part in parts if isinstance(part, Segment)], unread
-        )
+        parts = _joined(parts, any_reason=False)
+        segments = [part for part in parts if isinstance(part, Segment)]
+        return cls(language, duration, segments, [p for p in parts if isinstance(p, Unread)])
 
     @property
     def parts(self) -> list[Segment | Unread]:
-        """The segments and unread stretches, in order of time."""
+        """The segments and unread stretches, in order of time. Close gaps are shown as one."""
         parts: list[Segment | Unread] = [*self.segments, *self.unread]
-        return sorted(parts, key=lambda part: part.start)
+        return _joined(sorted(parts, key=lambda part: part.start), any_reason=True)
 
     @property
     def words(self) -> list[Word]:
@@ -100,3 +92,19 @@ class Transcript:
                 return stretch.reason
         unseen = sum(stretch.end - stretch.start for stretch in self.unread)
         return self.unread[0].reason if unseen > self.duration / 2 else None
+
+
+def _joined(parts: list[Segment | Unread], any_reason: bool) -> list[Segment | Unread]:
+    joined = parts[:1]
+    for part in parts[1:]:
+        last = joined[-1]
+        if (
+            isinstance(last, Unread)
+            and isinstance(part, Unread)
+            and (any_reason or last.reason == part.reason)
+            and part.start - last.end < _CLOSE
+        ):
+            joined[-1] = replace(last, end=part.end)
+        else:
+            joined.append(part)
+    return joined

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
 from lipread.errors import GrammarError
 from lipread.reading.grammar import END, START, Arc, Grammar
-from lipread.reading.lexicon import SILENCE, Lexicon
+from lipread.reading.lexicon import FIRST_WORD, SILENCE, Lexicon
 from lipread.reading.search import WORD_COST, Span
 from lipread.video.frame import Floats
 
 OTHER_SPEECH = "<other>"  # the word of a span that no sentence of the grammar explains
+CUT = "<cut>"  # the word of an empty span, where the frames begin or end in mid-sentence
 SENTENCE_COST = 1.0  # where the grammar allows both, one long sentence beats two short ones
+CUT_COST = 6.0  # of beginning or ending in mid-sentence
 MAX_LINKS = 200_000
 
 _OTHER_SPEECH_FRAMES = 8  # at the least
@@ -22,8 +25,11 @@ class GrammarSearch:
     """Finds any number of sentences (exactly one with `once`), with silence between any words.
 
     Each arc of the grammar is a chain of states, one for each of its word's units, and each state
-    lasts a frame or more. With `other_cost`, speech between sentences may be left unexplained, at
-    that cost a frame below the frame's best word. A row of scores holds the nodes, then the states.
+    lasts a frame or more. A row of scores holds the nodes, then the states.
+
+    With `other_cost`, not everything need be a whole sentence. Speech between sentences may be left
+    unexplained, at that cost a frame below the frame's best word, and the frames may begin or end
+    inside any word, which CUT marks.
     """
 
     def __init__(
@@ -42,22 +48,29 @@ class GrammarSearch:
             ]
         )
         self._link(grammar)
+        in_words = (self.units >= FIRST_WORD) & (self.units < len(lexicon))
+        self.cuts = self.nodes + np.flatnonzero(in_words & (other_cost < np.inf))
 
     def __call__(self, log_probs: Floats) -> list[list[Span]]:
         """The sentences on the best path; none if there are too few frames for any path."""
-        other = log_probs[:, SILENCE + 1 :].max(axis=1) - self.other_cost
+        other = log_probs[:, FIRST_WORD:].max(axis=1) - self.other_cost
         emissions = np.column_stack([log_probs, other])
         nodes = self.nodes
         scores = np.full((len(log_probs) + 1, nodes + len(self.units)), -np.inf, np.float32)
         scores[0, nodes] = 0  # the silence at START
-        for frame, row in enumerate(scores):
-            if frame:
-                last = scores[frame - 1]
-                np.maximum(last[nodes:], last[self.previous] - self.entry_cost, out=row[nodes:])
-                row[nodes:] += emissions[frame - 1, self.units]
-            row[:nodes] = np.maximum.reduceat(row[self.exits] - self.exit_cost, self.links[:-1])
-        final = END if self.once else START
+        self._reach_nodes(scores[0])
+        scores[0, self.cuts] = -CUT_COST
+        for last, row, emitted in zip(scores, scores[1:], emissions, strict=False):
+            np.maximum(last[nodes:], last[self.previous] - self.entry_cost, out=row[nodes:])
+            row[nodes:] += emitted[self.units]
+            self._reach_nodes(row)
+        scores[-1, self.cuts] -= CUT_COST
+        endings = np.append(END if self.once else START, self.cuts)
+        final = int(endings[scores[-1, endings].argmax()])
         return self._trace_back(scores, final) if scores[-1, final] > -np.inf else []
+
+    def _reach_nodes(self, row: Floats) -> None:
+        row[: self.nodes] = np.maximum.reduceat(row[self.exits] - self.exit_cost, self.links[:-1])
 
     def _lay_out(self, chains: list[tuple[Arc, Sequence[int]]]) -> None:
         self.arcs = [arc for arc, _ in chains]
@@ -85,28 +98,32 @@ class GrammarSearch:
                 links += [(node, SENTENCE_COST, chain) for node in after_restart - reached]
             if len(links) > MAX_LINKS:
                 raise GrammarError(f"{grammar.name}: too many optional parts in a row to search")
-        targets, costs, self.chains = zip(*sorted(links), strict=True)
+        targets, costs, chains = zip(*sorted(links), strict=True)
         self.links = np.searchsorted(targets, np.arange(self.nodes + 1))  # each node's first link
-        self.exits = self.lasts[list(self.chains)]
+        self.exits = self.lasts[list(chains)]
         self.exit_cost = np.array(costs, np.float32)
 
-    def _trace_back(self, scores: Floats, node: int) -> list[list[Span]]:
-        sentences: list[list[Span]] = [[]]
+    def _trace_back(self, scores: Floats, place: int) -> list[list[Span]]:
         frame = len(scores) - 1
+        sentences = [[Span(CUT, frame, frame)] if place >= self.nodes else []]
         while frame:
-            links = slice(self.links[node], self.links[node + 1])
-            link = links.start + (scores[frame, self.exits[links]] - self.exit_cost[links]).argmax()
-            word, end, place = self.arcs[self.chains[link]].word, frame, self.exits[link]
+            restarts = False
+            if place < self.nodes:
+                links = slice(self.links[place], self.links[place + 1])
+                best = (scores[frame, self.exits[links]] - self.exit_cost[links]).argmax()
+                place, restarts = self.exits[links][best], self.exit_cost[links][best] > 0
+            word, end = self.arcs[np.searchsorted(self.lasts, place)].word, frame
             while frame and place >= self.nodes:
                 state, frame = place - self.nodes, frame - 1
                 source = self.previous[state]
                 if scores[frame, source] - self.entry_cost[state] > scores[frame, place]:
                     place = source
-            node = place
-            if self.exit_cost[link] or word == OTHER_SPEECH:
+            if restarts or word == OTHER_SPEECH:
                 sentences.append([])
             if word:
                 sentences[-1].append(Span(word, frame, end))
+        if place > self.nodes:  # the first state is the silence at START
+            sentences[-1].append(Span(CUT, 0, 0))
         return [spans[::-1] for spans in sentences[::-1] if spans]
 
 
@@ -114,6 +131,15 @@ def align(words: list[str], log_probs: Floats, lexicon: Lexicon) -> list[Span]:
     """Where in the frames each of the known words lies; empty if they do not fit."""
     sentences = GrammarSearch(Grammar.of_sentence(words), lexicon, once=True)(log_probs)
     return sentences[0] if sentences else []
+
+
+def align_parts(words: list[str], log_probs: Floats, lexicon: Lexicon) -> list[list[int]]:
+    """For each word, the frame at which each of its parts starts, and then the word's end."""
+    each_part = Lexicon({str(unit): 1 for unit in range(FIRST_WORD, len(lexicon))})
+    spans = align([str(unit) for w in words for unit in lexicon.units[w]], log_probs, each_part)
+    remaining = iter(spans)
+    by_word = [list(islice(remaining, len(lexicon.units[word]))) for word in words]
+    return [[*(part.start for part in parts), parts[-1].end] for parts in by_word if parts]
 
 
 def _reachable(node: int, steps: dict[int, list[int]]) -> set[int]:

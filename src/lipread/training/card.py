@@ -21,3 +21,13 @@ def write_card(config: ModelConfig, parameters: int, epochs: int, seed: int, not
     ]
     wrapped = [textwrap.fill(paragraph, 100) for paragraph in paragraphs]
     return "\n\n".join(["# Model card", *wrapped, notes]).strip() + "\n"
+
+
+def write_personal_card(base_card: str, clips: int, check: str) -> str:
+    """The first card goes along, since it holds the credits."""
+    paragraph = (
+        f"This lipread model was tuned to one person on {clips} clips. {check} It may read other "
+        "people less well than the model that it started from, whose card follows."
+    )
+    quoted = textwrap.indent(base_card, "> ", predicate=bool)
+    return f"# Model card\n\n{textwrap.fill(paragraph, 100)}\n\n{quoted}"

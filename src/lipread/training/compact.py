@@ -1,14 +1,20 @@
-"""The default network: a small CNN over each three frames, then convolutions over time."""
+"""The default network: one CNN sees how the mouth looks and one how it moves, frame by frame.
+
+Convolutions over time then read each one's features, and their sum. The three readings are trained
+apart, so that neither CNN leans on the other, and averaged in use.
+"""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from lipread.face.crop import LIPS_AND_CHIN
+from lipread.reading.lexicon import COVERED
+from lipread.training import views
 
 _WIDTH = 160
 _DILATIONS = (1, 2, 4, 1)
-_DROPOUT = 0.15
+_DROPOUT = 0.07
 
 
 class CompactNetwork(nn.Module):
@@ -17,57 +23,83 @@ class CompactNetwork(nn.Module):
 
     def __init__(self, units: int) -> None:
         super().__init__()
-        self.stem = nn.Sequential(
-            nn.Conv2d(4, 32, 6, stride=3, padding=2, bias=False),  # 32 x 16 x 16
+        self.look = nn.Sequential(
+            nn.Conv2d(views.LOOK_CHANNELS, 32, 6, stride=3, padding=2, bias=False),  # 32 x 16 x 16
             nn.MaxPool2d(2),  # 32 x 8 x 8
             *_rectify(32),
+            *_summarise(),
         )
-        self.frame = nn.Sequential(
-            _Conv(32, 64, (3, 3)),  # 64 x 8 x 8
-            *_rectify(64),
-            _Conv(64, 64, (3, 3)),
-            nn.MaxPool2d(2),  # 64 x 4 x 4
-            *_rectify(64),
-            _Conv(64, 96, (3, 3)),  # 96 x 4 x 4
-            *_rectify(96),
-        )
-        self.project = nn.Sequential(
-            nn.Dropout(_DROPOUT), nn.Linear(96 * 4 * 4, _WIDTH), nn.LayerNorm(_WIDTH)
+        self.flow = nn.Sequential(
+            nn.Conv2d(views.FLOW_CHANNELS, 32, 4, stride=2, padding=1, bias=False),  # 32 x 8 x 8
+            *_rectify(32),
+            *_summarise(),
         )
         self.time = nn.Sequential(*map(_TimeBlock, _DILATIONS), *_rectify(_WIDTH))
-        self.head = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(_WIDTH, units))
+        self.head = nn.Sequential(_Dropout(), nn.Linear(_WIDTH, units - 1))
+        self.cover = nn.Linear(2 * _WIDTH, 1)
+        nn.init.constant_(self.cover.bias, -3)
 
     def forward(self, crops: Tensor) -> Tensor:
         """Grey levels (batch, time, 48, 48) to log probabilities (batch, time, units)."""
-        batch, time = crops.shape[:2]
-        x = self.frame(self.stem(_views(crops.float())))  # (batch * time, 96, 4, 4)
-        x = self.project(x.permute(0, 2, 3, 1).reshape(batch, time, -1))  # (batch, time, width)
-        # Whatever holds through an utterance is the talker, not the words.
-        x = x - x.mean(1, keepdim=True)
-        x = x / (x.square().mean(1, keepdim=True) + 0.01).sqrt()
-        x = self.time(x[:, None].permute(0, 3, 1, 2))  # (batch, width, 1, time)
-        log_probs: Tensor = self.head(x[:, :, 0].transpose(1, 2)).float().log_softmax(-1)
-        return log_probs
+        logits, covered = self._logits(crops)
+        return _log_probs(logits.mean(0), covered)
+
+    def readings(self, crops: Tensor) -> Tensor:
+        """The same for each reading alone: (3, batch, time, units)."""
+        logits, covered = self._logits(crops)
+        return _log_probs(logits, covered.expand(len(logits), -1, -1, -1))
 
     def hidden_matrices(self) -> list[nn.Parameter]:
-        hidden = nn.ModuleList([self.frame, self.project, self.time])
+        hidden = nn.ModuleList([self.look, self.flow, self.time])
         return [parameter for parameter in hidden.parameters() if parameter.ndim == 2]
 
+    def _logits(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        x = views.without_shading(crops.float())
+        x = torch.stack([self.look(views.look(x)), self.flow(views.flow(x))])
+        x = torch.unflatten(x, 1, crops.shape[:2])  # (2, batch, time, width)
+        covered = self.cover(torch.cat([x[0], x[1]], -1))
+        # Whatever holds through an utterance is the talker, not the words.
+        x = x - x.mean(2, keepdim=True)
+        x = x / (x.square().mean(2, keepdim=True) + 0.01).sqrt()
+        x = torch.cat([x[0], x[1], 0.6 * (x[0] + x[1])])
+        x = self.time(x[:, None].permute(0, 3, 1, 2))  # (3 * batch, width, 1, time)
+        return self.head(x[:, :, 0].transpose(1, 2)).unflatten(0, (3, -1)).float(), covered.float()
 
-def _views(crops: Tensor) -> Tensor:
-    """Each frame with its neighbours and the utterance's mean, less their shading and contrast."""
-    mean = crops.mean(1, keepdim=True)
-    shading = functional.avg_pool2d(functional.pad(mean, (6, 6, 6, 6), "replicate"), 13, stride=1)
-    x = crops - shading
-    scale = (x.square().mean((1, 2, 3), keepdim=True) + 0.25).rsqrt()
-    x, mean = x * scale, (mean - shading) * scale
-    padded = torch.cat([x[:, :1], x, x[:, -1:]], 1)
-    views = torch.stack([padded[:, :-2], x, padded[:, 2:], mean.expand_as(x)], 2)
-    return views.flatten(0, 1).contiguous(memory_format=torch.channels_last)
+
+def _log_probs(logits: Tensor, covered: Tensor) -> Tensor:
+    seen = logits.log_softmax(-1) - functional.softplus(covered)
+    return torch.cat([seen[..., :COVERED], -functional.softplus(-covered), seen[..., COVERED:]], -1)
 
 
 def _rectify(channels: int) -> list[nn.Module]:
     return [nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
+
+
+def _summarise() -> list[nn.Module]:
+    """From 32 x 8 x 8 to a frame's features."""
+    return [
+        _Conv(32, 64, (3, 3)),
+        nn.MaxPool2d(2),  # 64 x 4 x 4
+        *_rectify(64),
+        _Conv(64, 96, (3, 3)),  # 96 x 4 x 4
+        *_rectify(96),
+        _Flatten(),
+        _Dropout(),
+        nn.Linear(96 * 4 * 4, _WIDTH),
+        nn.LayerNorm(_WIDTH),
+    ]
+
+
+class _Flatten(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return x.permute(0, 2, 3, 1).flatten(1)  # in the order of memory
+
+
+class _Dropout(nn.Module):
+    """One mask for the whole batch: drawing one for each example takes a tenth of a step."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * functional.dropout(torch.ones_like(x[:1]), _DROPOUT) if self.training else x
 
 
 class _Conv(nn.Module):
@@ -93,7 +125,7 @@ class _TimeBlock(nn.Module):
         self.change = nn.Sequential(
             _Conv(_WIDTH, _WIDTH, (1, 3), dilation),
             *_rectify(_WIDTH),
-            nn.Dropout(_DROPOUT),
+            _Dropout(),
             _Conv(_WIDTH, _WIDTH, (1, 1)),
         )
 

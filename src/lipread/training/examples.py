@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from lipread.face.crop import CropSpec
-from lipread.reading.lexicon import SILENCE
-from lipread.training.augment import disguise
+from lipread.reading.lexicon import COVERED, SILENCE
+from lipread.training.augment import cover_mouth, disguise
 from lipread.training.labels import LabelledClip, Units
 from lipread.video.frame import Floats
 
@@ -20,12 +20,13 @@ NOT_A_WORD = -1  # the label of speech for which no unit should be likely
 _MIN_PER_EPOCH = 256
 _MAX_WINDOW = 96
 _KINDS = {
-    "whole": 0.27,
+    "whole": 0.24,
     "swapped": 0.45,
-    "cut": 0.12,
-    "jumbled": 0.08,
-    "backwards": 0.05,
-    "silent": 0.03,
+    "cut": 0.1,
+    "jumbled": 0.11,
+    "backwards": 0.04,
+    "silent": 0.02,
+    "covered": 0.04,
 }
 
 Item = TypeVar("Item")
@@ -33,16 +34,23 @@ Piece = tuple[LabelledClip, int, int]
 
 
 class Examples(Dataset[tuple[Tensor, Tensor]]):
-    """Windows of crops with a label for each frame. The seed, epoch and index fix each one."""
+    """Windows of crops with a label for each frame. The seed, epoch and index fix each one.
 
-    def __init__(self, clips: list[LabelledClip], spec: CropSpec, seed: int) -> None:
+    Each is disguised at a strength of its own, up to `strongest`. Mild ones teach the fine detail
+    of the training talkers, and strong ones what holds for others.
+    """
+
+    def __init__(
+        self, clips: list[LabelledClip], spec: CropSpec, seed: int, strongest: float = 1.5
+    ) -> None:
         self.clips, self.spec, self.seed, self.epoch = clips, spec, seed, 0
+        self.strongest = strongest
         self.by_speaker = defaultdict(list)
         for clip in clips:
             self.by_speaker[clip.speaker].append(clip)
-        # A talker's share grows with the square root of their clips, so that none drowns the rest.
+        # A talker's share grows with their clips, but more slowly, so that none drowns the rest.
         counts = Counter(clip.speaker for clip in clips)
-        self.shares = np.cumsum([counts[clip.speaker] ** -0.5 for clip in clips])
+        self.shares = np.cumsum([counts[clip.speaker] ** -0.35 for clip in clips])
         speech = np.median([clip.spans[-1].end - clip.spans[0].start for clip in clips])
         self.window = min(8 * round(speech / 8) + 16, _MAX_WINDOW)
 
@@ -54,16 +62,22 @@ class Examples(Dataset[tuple[Tensor, Tensor]]):
         clip = self._draw(random)
         kind = random.choice(list(_KINDS), p=list(_KINDS.values()))
         pieces = self._pieces(clip, kind, random)
+        strength = random.uniform(0, self.strongest)
         # Lend the motion part of another face, and give every piece the same one.
         face = clip.mean_frame
-        if random.random() < 0.5:
+        if random.random() < 0.5 * strength:
             face = face + (self._draw(random).mean_frame - face) * random.random()
         frames = np.concatenate([c.frames[a:b] + (face - c.mean_frame) for c, a, b in pieces])
         units = np.concatenate([c.units[a:b] for c, a, b in pieces])
         if kind == "backwards":
             frames, units = frames[::-1], np.where(units[::-1] == SILENCE, SILENCE, NOT_A_WORD)
         frames, units = self._retime(frames, units, random)
-        return torch.from_numpy(disguise(frames, self.spec, random)), torch.from_numpy(units)
+        if kind == "covered":
+            start = random.integers(len(units))
+            hidden = _any([slice(None), slice(start, start + random.integers(4, 30))], random)
+            frames[hidden], units[hidden] = cover_mouth(frames[hidden], random), COVERED
+        crops = disguise(frames, self.spec, strength, random)
+        return torch.from_numpy(crops), torch.from_numpy(units)
 
     def _draw(self, random: Generator) -> LabelledClip:
         return self.clips[int(np.searchsorted(self.shares, random.random() * self.shares[-1]))]
@@ -92,7 +106,10 @@ class Examples(Dataset[tuple[Tensor, Tensor]]):
     def _retime(self, frames: Floats, units: Units, random: Generator) -> tuple[Floats, Units]:
         """A window about the speech, at an uneven new speed, sometimes from a slower camera."""
         wobble = np.interp(np.linspace(0, 8, self.window), range(9), random.normal(0, 0.12, 9))
-        places = np.exp(wobble + random.uniform(-0.25, 0.18)).cumsum()
+        pace = (
+            random.uniform(-0.25, 0.18) if random.random() < 0.88 else random.uniform(-0.6, -0.25)
+        )
+        places = np.exp(wobble + pace).cumsum()
         speech = np.flatnonzero(units != SILENCE)
         start, end = (speech[0], speech[-1]) if len(speech) else (0, len(units))
         slack = places[-1] - (end - start)

@@ -13,6 +13,7 @@ from lipread.corpus.pack import CroppedClip
 from lipread.errors import CorpusError
 from lipread.reading.lexicon import SILENCE, Lexicon
 from lipread.reading.search import Span
+from lipread.reading.viterbi import align_parts
 from lipread.video.frame import Floats, Pixels
 
 Units = NDArray[np.int64]
@@ -20,6 +21,7 @@ Units = NDArray[np.int64]
 _FRAMES_PER_PART = 2
 _MAX_PARTS = 12
 _MAX_UNSEEN = 0.1  # seconds of a word that may fall outside the frames
+_LEEWAY = 2  # frames by which the lips may lead or lag the sound that a file aligned
 
 
 @dataclass
@@ -62,6 +64,25 @@ class LabelledClip:
             progress = (np.arange(end - start) + 0.5) / (end - start)
             self.units[start:end] = units.start + (progress * len(units)).astype(int)
 
+    def realign(self, scores: Floats, lexicon: Lexicon) -> None:
+        """Move each word's parts to where the network sees them, if there are frames enough."""
+        if self.aligned:
+            expected = np.zeros(scores.shape, bool)
+            expected[:, SILENCE] = True
+            for word, start, end in self.spans:
+                expected[start + _LEEWAY : max(end - _LEEWAY, 0), SILENCE] = False
+                expected[max(start - _LEEWAY, 0) : end + _LEEWAY, lexicon.units[word]] = True
+            scores = np.where(expected, scores, scores - 9)
+        edges_of_words = align_parts([span.word for span in self.spans], scores, lexicon)
+        if not edges_of_words:
+            return
+        self.units = np.full(len(self.frames), SILENCE)
+        for index, edges in enumerate(edges_of_words):
+            word = self.spans[index].word
+            self.units[edges[0] : edges[-1]] = np.repeat(lexicon.units[word], np.diff(edges))
+            if not self.aligned:
+                self.spans[index] = Span(word, edges[0], edges[-1])
+
 
 def count_parts(clips: list[LabelledClip]) -> dict[str, int]:
     """How many units each word gets: about one for each two frames that it usually lasts."""
@@ -73,6 +94,11 @@ def count_parts(clips: list[LabelledClip]) -> dict[str, int]:
         word: int(np.clip(round(np.median(lengths[word]) / _FRAMES_PER_PART), 1, _MAX_PARTS))
         for word in sorted(lengths)
     }
+
+
+def count_frames(clips: list[LabelledClip], lexicon: Lexicon) -> Units:
+    """For each unit; one more than the truth, so that none is zero."""
+    return np.bincount(np.concatenate([clip.units for clip in clips]), minlength=len(lexicon)) + 1
 
 
 def _guess_spans(words: list[str], frames: Pixels) -> list[Span]:

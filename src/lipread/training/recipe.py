@@ -6,13 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 import msgspec
-import safetensors.torch
+import torch
 
 from lipread.corpus.pack import CroppedClip
 from lipread.errors import CorpusError, LipreadError
-from lipread.files import written_whole
-from lipread.reading import config as layout
-from lipread.reading.config import Declining, ModelConfig, TrainingData
+from lipread.reading.config import ModelConfig, TrainingData
 from lipread.reading.grammar import Grammar
 from lipread.reading.lexicon import Lexicon
 from lipread.reading.viterbi import GrammarSearch
@@ -20,9 +18,10 @@ from lipread.training.augment import plain_view
 from lipread.training.card import write_card
 from lipread.training.compact import CompactNetwork
 from lipread.training.examples import Examples
-from lipread.training.export import check_export, export_onnx
-from lipread.training.fit import fit
+from lipread.training.fit import Schedule, fit
+from lipread.training.folder import model_files, write_model
 from lipread.training.labels import LabelledClip, count_parts
+from lipread.training.loss import Loss
 
 
 @dataclass(frozen=True)
@@ -68,16 +67,15 @@ class Recipe:
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()  # fail now, not after an epoch, if it cannot be written
         examples = Examples(self.clips, CompactNetwork.crop, settings.seed)
-        self._save(
-            fit(examples, self.lexicon, settings.epochs, settings.threads, checkpoint), folder
-        )
+        torch.manual_seed(settings.seed)
+        network = CompactNetwork(len(self.lexicon))
+        loss = Loss(self.lexicon, self.clips)
+        fit(network, examples, loss, Schedule(settings.epochs), settings.threads, checkpoint)
+        self._save(network, folder)
         checkpoint.unlink()
 
     def _save(self, network: CompactNetwork, folder: Path) -> None:
         settings = self.settings
-        samples = [plain_view(clip.frames, network.crop) for clip in self.clips[:4]]
-        onnx = export_onnx(network, samples[0])
-        check_export(network, onnx, [*samples, samples[0][:1]])
         talkers = sorted({clip.speaker for clip in self.clips} - {""})
         config = ModelConfig(
             architecture=network.name,
@@ -85,22 +83,10 @@ class Recipe:
             crop=network.crop,
             words=self.words,
             has_grammar=settings.grammar is not None,
-            declining=Declining(),
             trained_on=[TrainingData(settings.corpus, talkers, len(self.clips))],
-            network_sha256=hashlib.sha256(onnx).hexdigest(),
+            network_sha256="",
         )
+        samples = [plain_view(clip.frames, network.crop) for clip in self.clips[:4]]
         parameters = sum(parameter.numel() for parameter in network.parameters())
         card = write_card(config, parameters, settings.epochs, settings.seed, settings.notes)
-        weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
-        files = {
-            layout.NETWORK_FILE: onnx,
-            layout.WEIGHTS_FILE: safetensors.torch.save(weights),
-            layout.CARD_FILE: card.encode(),
-            **(
-                {} if settings.grammar is None else {layout.GRAMMAR_FILE: settings.grammar.encode()}
-            ),
-            layout.CONFIG_FILE: config.to_json(),  # last: with it, the folder is a model
-        }
-        for name, content in files.items():
-            with written_whole(folder / name) as scratch:
-                scratch.write_bytes(content)
+        write_model(folder, model_files(network, config, settings.grammar, samples), card)

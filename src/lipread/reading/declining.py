@@ -1,0 +1,117 @@
+"""Weigh what a search found against the network's outputs, and withhold what they do not support.
+
+A grammar makes a sentence of anything, so none of this evidence comes from the grammar.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from lipread.reading.config import Declining
+from lipread.reading.lexicon import Lexicon
+from lipread.reading.search import Span
+from lipread.reading.transcript import CUT_OFF, OUTSIDE_GRAMMAR, UNSURE
+from lipread.reading.viterbi import CUT, OTHER_SPEECH
+from lipread.video.frame import Floats
+
+_DOUBT = 1.0  # in log probability: a rival word that leads by less is no sign of misfit
+_EDGE = 1  # frames from the first or last, within which a word may have been cut
+_NEAR = 10  # frames
+_FAINT = 0.1  # the support of a word that may be there only because the grammar needs it
+
+
+class Found(NamedTuple):
+    word: str
+    start: int
+    end: int
+    support: float  # the network's mean probability for the word over its frames
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A sentence, the part of one that a cut leaves, or a stretch of other speech."""
+
+    words: list[Found]
+    misfit: float  # how far the network preferred different words, for each frame of these
+    cuts: set[int]  # 0 if it lacks its start, and -1 if it lacks its end
+
+    @property
+    def support(self) -> float:
+        return fmean(word.support for word in self.words)
+
+    def casts_doubt_on(self, other: "Candidate") -> bool:
+        """Once withheld, it does if it is near, unless a cut plainly explains it."""
+        if any(self.words[side].support >= _FAINT for side in self.cuts):
+            return False
+        start = max(self.words[0].start, other.words[0].start)
+        return start - min(self.words[-1].end, other.words[-1].end) < _NEAR
+
+
+def weigh(sentences: list[list[Span]], log_probs: Floats, lexicon: Lexicon) -> list[Candidate]:
+    """Each sentence also answers for the supposed silence, as far as halfway to its neighbours."""
+    chances = lexicon.by_word(log_probs)
+    chosen = chances[:, 0].copy()
+    for word, start, end in (span for spans in sentences for span in spans):
+        chosen[start:end] = chances[start:end, lexicon.column.get(word, 0)]
+    leads = (np.log(chances.max(axis=1) / (chosen + 1e-9)) - _DOUBT).clip(0)
+    middles = [(first[-1].end + second[0].start) // 2 for first, second in pairwise(sentences)]
+    return [
+        Candidate(
+            [Found(*s, float(chosen[s.start : s.end].mean())) for s in spans if s.word != CUT],
+            float(lead.sum()) / sum(end - start for _, start, end in spans),
+            {side for side in (0, -1) if spans[side].word == CUT},
+        )
+        for spans, lead in zip(sentences, np.split(leads, middles), strict=False)
+    ]
+
+
+def sift(
+    candidates: list[Candidate], frames: int, floors: Declining, by_grammar: bool
+) -> Iterator[tuple[list[Found], str | None]]:
+    """Runs of words, each with the reason to withhold it, if there is one."""
+    intact = [_clear_of_cuts(candidate, frames, floors) for candidate in candidates]
+    faults = [_fault(*pair, floors, by_grammar) for pair in zip(candidates, intact, strict=True)]
+    # Some of any other speech will fit the grammar, so doubt spreads from it, both ways.
+    neighbours = list(pairwise(range(len(candidates))))
+    for source, target in [*neighbours, *(pair[::-1] for pair in reversed(neighbours))]:
+        doubtful = candidates[target].support < floors.min_free_support
+        if faults[source] and doubtful and candidates[source].casts_doubt_on(candidates[target]):
+            faults[target] = OUTSIDE_GRAMMAR
+    for candidate, words, fault in zip(candidates, intact, faults, strict=True):
+        reasons: dict[Found, str | None] = dict.fromkeys(candidate.words, fault or CUT_OFF)
+        if not fault:
+            reasons |= {w: UNSURE if w.support < floors.min_word_support else None for w in words}
+        for reason, run in groupby(candidate.words, key=reasons.get):
+            yield list(run), reason
+
+
+def _clear_of_cuts(candidate: Candidate, frames: int, floors: Declining) -> list[Found]:
+    """Its words, less those that the start or end of the view may have cut, or squeezed in."""
+
+    def suspects(side: int, margin: int, inwards: list[Found]) -> int:
+        if margin > _EDGE:
+            return 0
+        edge = side in candidate.cuts or inwards[0].support < floors.min_edge_support
+        squeezed = [count for count, word in enumerate(inwards[:3], 1) if word.support < _FAINT]
+        return max([int(edge), *squeezed])
+
+    words = candidate.words
+    last = len(words) - suspects(-1, frames - words[-1].end, words[::-1])
+    return words[suspects(0, words[0].start, words) : last]
+
+
+def _fault(
+    candidate: Candidate, intact: list[Found], floors: Declining, by_grammar: bool
+) -> str | None:
+    """Only a whole sentence gains credit from fitting a grammar."""
+    if candidate.words[0].word == OTHER_SPEECH or candidate.misfit > floors.max_misfit:
+        return OUTSIDE_GRAMMAR if by_grammar else UNSURE
+    whole = intact == candidate.words
+    floor = floors.min_support if whole and by_grammar else floors.min_free_support
+    if (whole or len(intact) > 1) and fmean(word.support for word in intact) >= floor:
+        return None
+    return UNSURE
