@@ -31,11 +31,11 @@ class Declining(Struct, frozen=True):
     """When a reading is withheld. A word's support is the network's own probability for it."""
 
     other_speech_cost: float = 2.5  # in log probability a frame, for speech outside the grammar
-    max_misfit: float = 0.5  # of a sentence
-    min_support: float = 0.22  # of a sentence, as the mean of its words
+    max_misfit: float = 0.28  # of a sentence
+    min_support: float = 0.2  # of a sentence, as the mean of its words
     min_free_support: float = 0.45  # the same, where fitting a grammar is no evidence
     min_word_support: float = 0.04
-    min_edge_support: float = 0.5  # of a word at an utterance's very start or end
+    min_edge_support: float = 0.3  # of a word at an utterance's very start or end
 
 
 class Calibration(Struct, frozen=True):

@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lipread.reading.config import Declining
-from lipread.reading.lexicon import Lexicon
+from lipread.reading.lexicon import FRAMES_PER_PART, Lexicon
 from lipread.reading.search import Span
 from lipread.reading.transcript import CUT_OFF, OUTSIDE_GRAMMAR, UNSURE
 from lipread.reading.viterbi import CUT, OTHER_SPEECH
 from lipread.video.frame import Floats
 
-_DOUBT = 1.0  # in log probability: a rival word that leads by less is no sign of misfit
-_EDGE = 1  # frames from the first or last, within which a word may have been cut
+_DOUBT = 2.0  # in log probability: a rival word that leads by less is no sign of misfit
+_EDGE = 2  # frames from the first or last, within which a word may have been cut
 _NEAR = 10  # frames
 _FAINT = 0.1  # the support of a word that may be there only because the grammar needs it
 
@@ -29,6 +29,7 @@ class Found(NamedTuple):
     start: int
     end: int
     support: float  # the network's mean probability for the word over its frames
+    hurried: bool  # it lasts under three quarters of its usual time
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,14 @@ def weigh(sentences: list[list[Span]], log_probs: Floats, lexicon: Lexicon) -> l
         chosen[start:end] = chances[start:end, lexicon.column.get(word, 0)]
     leads = (np.log(chances.max(axis=1) / (chosen + 1e-9)) - _DOUBT).clip(0)
     middles = [(first[-1].end + second[0].start) // 2 for first, second in pairwise(sentences)]
+
+    def found(word: str, start: int, end: int) -> Found:
+        usual = FRAMES_PER_PART * len(lexicon.units.get(word, ()))
+        return Found(word, start, end, float(chosen[start:end].mean()), end - start < 0.75 * usual)
+
     return [
         Candidate(
-            [Found(*s, float(chosen[s.start : s.end].mean())) for s in spans if s.word != CUT],
+            [found(*span) for span in spans if span.word != CUT],
             float(lead.sum()) / sum(end - start for _, start, end in spans),
             {side for side in (0, -1) if spans[side].word == CUT},
         )
@@ -95,7 +101,8 @@ def _clear_of_cuts(candidate: Candidate, frames: int, floors: Declining) -> list
     def suspects(side: int, margin: int, inwards: list[Found]) -> int:
         if margin > _EDGE:
             return 0
-        edge = side in candidate.cuts or inwards[0].support < floors.min_edge_support
+        outer = inwards[0]
+        edge = side in candidate.cuts or outer.hurried or outer.support < floors.min_edge_support
         squeezed = [count for count, word in enumerate(inwards[:3], 1) if word.support < _FAINT]
         return max([int(edge), *squeezed])
 

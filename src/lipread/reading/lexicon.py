@@ -9,6 +9,7 @@ from lipread.video.frame import Floats
 SILENCE = 0
 COVERED = 1  # something hides the mouth
 FIRST_WORD = 2
+FRAMES_PER_PART = 2  # when a word is said at its usual speed
 
 
 class Lexicon:

@@ -28,8 +28,8 @@ from lipread.training.loss import TuningLoss
 
 MIN_CLIPS = 8
 
-_SCHEDULE = Schedule(epochs=12, rate=1e-3)
-_STRONGEST_DISGUISE = 0.8  # other days and lamps, but not other people
+_SCHEDULE = Schedule(epochs=14, rate=1e-3)
+_STRONGEST_DISGUISE = 0.45  # other days and lamps, but not other people
 _HELD_OUT_SHARE = 0.2
 _MAX_WER = 0.5
 _SURE = 0.8

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from lipread.corpus.cache import decompress
 from lipread.corpus.pack import CroppedClip
 from lipread.errors import CorpusError
-from lipread.reading.lexicon import SILENCE, Lexicon
+from lipread.reading.lexicon import FRAMES_PER_PART, SILENCE, Lexicon
 from lipread.reading.search import Span
 from lipread.reading.viterbi import align_parts
 from lipread.video.frame import Floats, Pixels
 
 Units = NDArray[np.int64]
 
-_FRAMES_PER_PART = 2
 _MAX_PARTS = 12
 _MAX_UNSEEN = 0.1  # seconds of a word that may fall outside the frames
 _LEEWAY = 2  # frames by which the lips may lead or lag the sound that a file aligned
@@ -91,7 +90,7 @@ def count_parts(clips: list[LabelledClip]) -> dict[str, int]:
         for word, start, end in clip.spans:
             lengths[word].append(end - start)
     return {
-        word: int(np.clip(round(np.median(lengths[word]) / _FRAMES_PER_PART), 1, _MAX_PARTS))
+        word: int(np.clip(round(np.median(lengths[word]) / FRAMES_PER_PART), 1, _MAX_PARTS))
         for word in sorted(lengths)
     }
 
