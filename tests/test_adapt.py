@@ -30,10 +30,7 @@ def test_tuning_learns_a_new_look_from_narrow_text_and_keeps_no_crops(
         if clip.speaker == "s4":
             crops = next(crop_utterances(clip.footage(), reader.model.config.crop))
             skewed = np.stack(
-                [
-                    np.roll(row, y // 2 - 12, -1)
-                    for y, row in enumerate(crops.frames.swapaxes(0, 1))
-                ],
+                [np.roll(row, y - 20, -1) for y, row in enumerate(crops.frames.swapaxes(0, 1))],
                 1,
             )
             video = write_video(tmp_path / clip.video.name, np.stack([skewed] * 3, -1))

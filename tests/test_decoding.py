@@ -71,7 +71,7 @@ def test_a_doubtful_word_is_withheld_where_the_video_is_cut():
     decoder = Decoder(LEXICON, 25, Grammar.parse("да go left"), None, Declining())
     cut = [
         outputs(LEXICON, spoken(LEXICON, "_ да go")),
-        outputs(LEXICON, spoken(LEXICON, "left"), 0.2),
+        outputs(LEXICON, spoken(LEXICON, "left"), 0.12),
     ]
     whole = [*cut, outputs(LEXICON, spoken(LEXICON, "_ _"))]
     assert [part.text for part in decoder(np.concatenate(whole), 0)] == ["да go left"]

@@ -44,6 +44,13 @@ class Candidate:
     def support(self) -> float:
         return fmean(word.support for word in self.words)
 
+    @property
+    def is_outside_grammar(self) -> bool:
+        """So is a part of a sentence that only a faint word, beyond a pause, ties to the cut."""
+        pauses = [second.start > first.end for first, second in pairwise(self.words)] or [False]
+        stranded = (self.words[side].support < _FAINT and pauses[side] for side in self.cuts)
+        return self.words[0].word == OTHER_SPEECH or any(stranded)
+
     def casts_doubt_on(self, other: "Candidate") -> bool:
         """Once withheld, it does if it is near, unless a cut plainly explains it."""
         if any(self.words[side].support >= _FAINT for side in self.cuts):
@@ -84,7 +91,7 @@ def sift(
     # Some of any other speech will fit the grammar, so doubt spreads from it, both ways.
     neighbours = list(pairwise(range(len(candidates))))
     for source, target in [*neighbours, *(pair[::-1] for pair in reversed(neighbours))]:
-        doubtful = candidates[target].support < floors.min_free_support
+        doubtful = min(word.support for word in candidates[target].words) < floors.min_free_support
         if faults[source] and doubtful and candidates[source].casts_doubt_on(candidates[target]):
             faults[target] = OUTSIDE_GRAMMAR
     for candidate, words, fault in zip(candidates, intact, faults, strict=True):
@@ -115,8 +122,8 @@ def _fault(
     candidate: Candidate, intact: list[Found], floors: Declining, by_grammar: bool
 ) -> str | None:
     """Only a whole sentence gains credit from fitting a grammar."""
-    if candidate.words[0].word == OTHER_SPEECH or candidate.misfit > floors.max_misfit:
-        return OUTSIDE_GRAMMAR if by_grammar else UNSURE
+    if by_grammar and (candidate.is_outside_grammar or candidate.misfit > floors.max_misfit):
+        return OUTSIDE_GRAMMAR
     whole = intact == candidate.words
     floor = floors.min_support if whole and by_grammar else floors.min_free_support
     if (whole or len(intact) > 1) and fmean(word.support for word in intact) >= floor:

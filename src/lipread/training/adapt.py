@@ -57,7 +57,7 @@ class Outcome:
     def refusal(self) -> str | None:
         """Why the tuned model is not worth keeping, unless it is."""
         if not self.after.beats(self.before):
-            return "tuning did not improve the model"
+            return "tuning did not improve on the model that it started from, so keep using that"
         if self.after.wer > _MAX_WER:
             return "most words are still wrong; check that each clip says its text"
         return None
