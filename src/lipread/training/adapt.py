@@ -28,8 +28,9 @@ from lipread.training.loss import TuningLoss
 
 MIN_CLIPS = 8
 
-_SCHEDULE = Schedule(epochs=14, rate=1e-3)
-_STRONGEST_DISGUISE = 0.45  # other days and lamps, but not other people
+_SCHEDULE = Schedule(epochs=10, rate=1e-3)
+_STRONGEST_DISGUISE = 0.6  # other days and lamps, but not other people
+_HANDICAP = 2.5  # in logits, were every word lacking
 _HELD_OUT_SHARE = 0.2
 _MAX_WER = 0.5
 _SURE = 0.8
@@ -128,7 +129,10 @@ class Adaptation:
             clip.label_evenly(model.lexicon)
         realign(network, clips, model.lexicon)
         examples = Examples(clips, network.crop, seed=0, strongest=_STRONGEST_DISGUISE)
-        fit(network, examples, TuningLoss(model.lexicon, clips, network), _SCHEDULE, self.threads)
+        loss = TuningLoss(model.lexicon, clips, network)
+        fit(network, examples, loss, _SCHEDULE, self.threads)
+        # The words that were practised on this face now have an edge over those that were not.
+        network.favour(_HANDICAP * loss.lacking * loss.lacking.float().mean())
         talkers = sorted({clip.speaker for clip in clips} - {""})
         history = [*model.config.trained_on, TrainingData("personal clips", talkers, len(clips))]
         config = msgspec.structs.replace(model.config, trained_on=history)

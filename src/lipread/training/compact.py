@@ -53,6 +53,11 @@ class CompactNetwork(nn.Module):
         hidden = nn.ModuleList([self.look, self.flow, self.time])
         return [parameter for parameter in hidden.parameters() if parameter.ndim == 2]
 
+    @torch.no_grad()
+    def favour(self, boosts: Tensor) -> None:
+        """Add to each unit's logit."""
+        self.head.get_parameter("1.bias").add_(torch.cat([boosts[:COVERED], boosts[COVERED + 1 :]]))
+
     def _logits(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         x = views.without_shading(crops.float())
         x = torch.stack([self.look(views.look(x)), self.flow(views.flow(x))])
