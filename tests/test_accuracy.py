@@ -13,13 +13,14 @@ def test_seen_talker_error_rate(run, grid):
     code, out, _ = run("evaluate", grid / "test.jsonl", "--json")
     figures = json.loads(out)
     assert (code, figures["clips"]) == (0, 255)
-    assert figures["wer"] <= 0.08
+    assert figures["wer"] <= 0.065
+    assert figures["calibration_error"] <= 0.06
 
 
 @pytest.mark.parametrize("decoder", ["greedy", "beam"])
 def test_error_rate_without_the_grammar(run, grid, decoder):
     _, out, _ = run("evaluate", grid / "test.jsonl", "--json", "--decoder", decoder)
-    assert json.loads(out)["wer"] <= 0.11
+    assert json.loads(out)["wer"] <= 0.09
 
 
 def test_word_starts_agree_with_the_alignments(reader, grid):
