@@ -23,17 +23,16 @@ def text_only(rows):
 def test_tuning_learns_a_new_look_from_narrow_text_and_keeps_no_crops(
     run, reader, grid, tmp_path, monkeypatch
 ):
-    """The bundled model knows every talker here, so a slanted mouth is the stranger."""
+    """The bundled model knows every talker here, so a slanted negative is the stranger."""
     monkeypatch.setattr(adapt, "_SCHEDULE", Schedule(epochs=4, rate=1e-3))
     rows = []
     for clip in read_manifest(grid / "train.jsonl"):
         if clip.speaker == "s4":
             crops = next(crop_utterances(clip.footage(), reader.model.config.crop))
-            skewed = np.stack(
-                [np.roll(row, y - 20, -1) for y, row in enumerate(crops.frames.swapaxes(0, 1))],
-                1,
-            )
-            video = write_video(tmp_path / clip.video.name, np.stack([skewed] * 3, -1))
+            lines = enumerate(255 - crops.frames.swapaxes(0, 1))
+            slanted = np.stack([np.roll(line, y - 20, axis=-1) for y, line in lines], axis=1)
+            strange = np.stack([slanted] * 3, axis=-1)
+            video = write_video(tmp_path / clip.video.name, strange)
             rows.append({"video": video.name, "text": " ".join(clip.words), "mouth": True})
     narrow, others = (
         write_manifest(tmp_path / "a.jsonl", rows[:20]),
