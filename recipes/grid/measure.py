@@ -9,6 +9,7 @@ import lipread
 from lipread.corpus.evaluation import Evaluation, Result, read_clips
 from lipread.corpus.manifest import read_manifest
 from lipread.corpus.report import render_report
+from lipread.corpus.scoring import pool
 from lipread.face.crop import LIPS_AND_CHIN
 from lipread.training.adapt import Adaptation
 
@@ -64,7 +65,7 @@ def _read(model: Path, manifest: Path) -> list[Result]:
 
 
 def _pooled(name: str, results: list[Result]) -> str:
-    rates = Evaluation(results, set()).pooled
+    rates = pool(result.score for result in results)
     return _row(name, rates.clips, rates.wer, rates.wer_interval)
 
 

@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory, TemporaryFile
 import msgspec
 import numpy as np
 
-from lipread.corpus.evaluation import Evaluation, Result, read_clips
+from lipread.corpus.evaluation import Result, read_clips
 from lipread.corpus.manifest import Clip
 from lipread.corpus.pack import crop_clips
+from lipread.corpus.scoring import pool
 from lipread.errors import CorpusError, LipreadError, ModelError
 from lipread.files import read_text
 from lipread.reading.config import CARD_FILE, GRAMMAR_FILE, TrainingData
@@ -144,8 +145,8 @@ class Adaptation:
             log_probs = model.log_probs(plain_view(labelled.frames, model.config.crop))
             spans = align(clip.words, log_probs, model.lexicon)
             supports.append(weigh([spans], log_probs, model.lexicon)[0].support if spans else 0)
-        results = list(read_clips(reader, [clip for clip, _ in held_out], self.threads))
-        return Check(Evaluation(results, set()).pooled.wer, fmean(supports))
+        results = read_clips(reader, [clip for clip, _ in held_out], self.threads)
+        return Check(pool(result.score for result in results).wer, fmean(supports))
 
 
 def choose_held_out(sentences: list[list[str]]) -> list[int]:
