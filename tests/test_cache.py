@@ -26,7 +26,7 @@ def test_entries_follow_content_and_version_are_private_and_can_be_cleared(
 ):
     def entries_after(source, name):
         cache.cached_crops(
-            Clip(shutil.copyfile(grid / "s1" / source, tmp_path / name), []), LIPS_AND_CHIN
+            Clip(shutil.copyfile(grid / "s1" / source, tmp_path / name), ""), LIPS_AND_CHIN
         )
         return len(list(cache.cache_folder().iterdir()))
 

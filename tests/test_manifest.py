@@ -30,8 +30,9 @@ from lipread.text import words_of
 )
 def test_manifests_as_people_save_them(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
-    clip = Clip(tmp_path / "a" / "b.mp4", ["go", "now"], start=1.5, mouth=True)
-    assert read_manifest(tmp_path / name) == [clip]
+    [clip] = read_manifest(tmp_path / name)
+    assert clip == Clip(tmp_path / "a" / "b.mp4", clip.text, start=1.5, mouth=True)
+    assert clip.words == ["go", "now"]
 
 
 @pytest.mark.parametrize(

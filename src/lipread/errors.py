@@ -29,6 +29,14 @@ class CorpusError(LipreadError):
     """A manifest, alignment or crop cache cannot be used."""
 
 
+class BookError(LipreadError):
+    """A phrase book lacks what is asked of it, or refuses a take or a phrase."""
+
+
+class StoreError(BookError):
+    """A phrase book's file cannot be opened or written."""
+
+
 def cause_of(error: OSError) -> str:
     """The system's words for a failure, without the error number or the path."""
     return str(error.strerror).lower()

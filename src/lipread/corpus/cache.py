@@ -6,13 +6,11 @@ never used. Entries show people's mouths: only their owner can read them.
 
 import hashlib
 import io
-import math
 import os
 from functools import lru_cache
 from pathlib import Path
 from zipfile import BadZipFile
 
-import cv2
 import numpy as np
 from platformdirs import user_cache_path
 
@@ -21,6 +19,7 @@ from lipread.errors import CorpusError, VideoError, cause_of
 from lipread.face.crop import Crops, CropSpec, crop_utterances
 from lipread.face.footage import FRONT_END_VERSION
 from lipread.files import written_whole
+from lipread.video.sheet import from_webp, to_webp
 
 ROOM = 4 / 3  # cached crops show this much more than the model sees, for augmentation to move in
 DETAIL = 5 / 3  # and have this many times its pixels across
@@ -57,29 +56,17 @@ def cached_crops(clip: Clip, spec: CropSpec) -> bytes:
 
 
 def compress(crops: Crops) -> bytes:
-    """The frames go into one WebP picture, as a square of tiles."""
-    count, height, width = crops.frames.shape
-    side = math.ceil(math.sqrt(count))
-    tiles = np.zeros((side * side, height, width), np.uint8)
-    tiles[:count] = crops.frames
-    sheet = tiles.reshape(side, side, height, width).swapaxes(1, 2).reshape(side * height, -1)
-    _, webp = cv2.imencode(".webp", sheet, [cv2.IMWRITE_WEBP_QUALITY, _WEBP_QUALITY])
     file = io.BytesIO()
-    np.savez(file, times=crops.times, webp=webp)
+    np.savez(file, times=crops.times, webp=to_webp(crops.frames, _WEBP_QUALITY))
     return file.getvalue()
 
 
 def decompress(compressed: bytes) -> Crops:
     try:
         with np.load(io.BytesIO(compressed)) as arrays:
-            times, sheet = arrays["times"], cv2.imdecode(arrays["webp"], cv2.IMREAD_GRAYSCALE)
+            return Crops(arrays["times"], from_webp(arrays["webp"], len(arrays["times"])))
     except (BadZipFile, EOFError, KeyError, ValueError):
-        sheet = None
-    if sheet is None:
-        raise CorpusError("its cached crops are damaged: run 'lipread cache clear'")
-    side = math.ceil(math.sqrt(len(times)))
-    tiles = sheet.reshape(side, len(sheet) // side, side, -1).swapaxes(1, 2)
-    return Crops(times, np.asarray(tiles.reshape(-1, *tiles.shape[2:])[: len(times)], np.uint8))
+        raise CorpusError("its cached crops are damaged: run 'lipread cache clear'") from None
 
 
 def fresh_crops(clip: Clip, spec: CropSpec) -> bytes:

@@ -25,7 +25,7 @@ Row = dict[str, str]
 @dataclass(frozen=True)
 class Clip:
     video: Path
-    words: list[str]
+    text: str  # as written
     speaker: str = ""
     language: str = ""
     alignment: Path | None = None
@@ -33,18 +33,23 @@ class Clip:
     end: float = math.inf
     mouth: bool = False
 
+    @property
+    def words(self) -> list[str]:
+        return words_of(self.text)
+
     def footage(self) -> Footage:
         return Footage(self.video, self.mouth, start=self.start, end=self.end)
 
 
-def read_manifest(path: Path) -> list[Clip]:
+def read_manifest(path: Path, wordless: bool = False) -> list[Clip]:
+    """`wordless` allows text that is all symbols, such as an emoji."""
     text = read_text(path, CorpusError)
     is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson")
     clips = []
     try:
         for line, row in _json_rows(text) if is_json else _table_rows(text):
             try:
-                clips.append(_clip(row, path.parent))
+                clips.append(_clip(row, path.parent, wordless))
             except CorpusError as error:
                 raise CorpusError(f"line {line}: {error}") from None
     except (CorpusError, csv.Error) as error:
@@ -100,10 +105,10 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     raise CorpusError("no header line names the columns 'video' and 'text'")
 
 
-def _clip(row: Row, folder: Path) -> Clip:
+def _clip(row: Row, folder: Path, wordless: bool) -> Clip:
     if not row.get("video"):
         raise CorpusError("no video is named")
-    if not (words := words_of(row.get("text", ""))):
+    if not (text := row.get("text")) or not (wordless or words_of(text)):
         raise CorpusError(f"{row['video']} has no text")
     start, end = _seconds(row, "start", 0.0), _seconds(row, "end", math.inf)
     if end <= start:
@@ -112,7 +117,7 @@ def _clip(row: Row, folder: Path) -> Clip:
         raise CorpusError(f"mouth is {row['mouth']!r}; write true or false")
     return Clip(
         video=_path(folder, row["video"]),
-        words=words,
+        text=text,
         speaker=row.get("speaker", "").lower(),
         language=row.get("language", "").lower(),
         alignment=_path(folder, row["alignment"]) if row.get("alignment") else None,

@@ -1,7 +1,7 @@
 """Cut the crop that a model asks for from a mouth track, at the model's frame rate."""
 
 from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from lipread.face.footage import Footage
 from lipread.face.mesh import OUTER_LIPS
 from lipread.face.track import EYE_DISTANCE
 from lipread.face.utterances import MouthTrack
-from lipread.video.frame import Pixels, Region, sample
+from lipread.video.frame import Pixels, Points, Region, sample
 
 Side = Annotated[int, Meta(ge=8, le=512)]
 
@@ -37,10 +37,21 @@ class Crops(NamedTuple):
     frames: Pixels  # (time, height, width)
 
 
-def cut_crops(track: MouthTrack, spec: CropSpec, room: float = 1.0, detail: float = 1.0) -> Crops:
+class Track(Protocol):
+    """A mouth track, fresh from the front end or kept in a phrase book."""
+
+    @property
+    def times(self) -> NDArray[np.float64]: ...
+    @property
+    def patches(self) -> list[Pixels]: ...
+    @property
+    def lips(self) -> Points | None: ...
+
+
+def cut_crops(track: Track, spec: CropSpec, room: float = 1.0, detail: float = 1.0) -> Crops:
     """For augmentation, `room` widens the view and `detail` multiplies the pixels across it."""
-    patches = [sighting.patch for sighting in track.sightings if sighting.patch is not None]
-    centre, step = _view(track, spec, patches[0])
+    patches = track.patches
+    centre, step = mouth_view(track.lips, spec, patches[0])
     view = Region(centre, step * room / detail)
     size = round(spec.width * detail), round(spec.height * detail)
     frames = [
@@ -61,16 +72,11 @@ def crop_utterances(
             yield cut_crops(part, spec, room, detail)
 
 
-def _view(track: MouthTrack, spec: CropSpec, patch: Pixels) -> Region:
+def mouth_view(lips: Points | None, spec: CropSpec, patch: Pixels) -> Region:
     """One view for the whole track, so that it holds still while the lips move in it."""
-    lips = [
-        (seen.points[OUTER_LIPS].sum() / len(OUTER_LIPS) - seen.region.centre) / seen.region.step
-        for seen in track.sightings
-        if seen.points is not None and seen.region
-    ]
-    if not lips:
+    if lips is None:
         return Region(0, min(patch.shape[1] / spec.width, patch.shape[0] / spec.height))
-    centre = complex(np.mean(lips)) + 1j * spec.drop * EYE_DISTANCE
+    centre = complex(lips[:, : len(OUTER_LIPS)].mean()) + 1j * spec.drop * EYE_DISTANCE
     return Region(centre, spec.span * EYE_DISTANCE / spec.width)
 
 

@@ -25,6 +25,7 @@ class Footage:
     fps: float = 25.0  # of frames that carry no timestamps
     start: float = 0.0
     end: float = math.inf
+    exact_lips: bool = False  # fit the mesh to every frame, at several times the cost
     # Known once it has been read:
     duration: float = field(default=0.0, init=False)  # up to the end of the last frame
     lost_end: Gap | None = field(default=None, init=False)
@@ -36,7 +37,9 @@ class Footage:
 
     def sightings(self) -> Iterator[Sighting]:
         frames = faces = 0
-        for sighting in (track_mouth_crops if self.mouth else track_face)(self._frames()):
+        source = self._frames()
+        tracked = track_mouth_crops(source) if self.mouth else track_face(source, self.exact_lips)
+        for sighting in tracked:
             frames += 1
             faces += sighting.patch is not None
             yield sighting

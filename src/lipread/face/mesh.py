@@ -18,6 +18,8 @@ LIPS = [
 ]
 # fmt: on
 OUTER_LIPS = LIPS[:20]
+# The outer and the inner edge, each from the left corner along the lower lip and back.
+LIP_EDGES = [*LIPS[:11], *LIPS[19:10:-1], *LIPS[20:31], *LIPS[39:30:-1]]
 # Points that speech does not move. Left and right are the picture's.
 LEFT_EYE = [33, 133, 130, 243, 25, 110, 24, 23, 22, 26]
 RIGHT_EYE = [263, 362, 359, 463, 255, 339, 254, 253, 252, 256]
@@ -30,12 +32,16 @@ _OFF_CENTRE = 0.06  # of the view: points fitted from further off are biased
 
 def find_face(frame: Frame, near: Points | None) -> Points | None:
     """The face's points, searching the whole frame only if it is not `near` its last place."""
-    if near is not None and (points := _settle(frame, _view_of(near))) is not None:
+    if near is not None and (points := refit(frame, near)) is not None:
         return points
     for face in detect_faces(frame):
         if (points := _settle(frame, Region(face.centre, face.step * _MARGIN / _SIDE))) is not None:
             return points
     return None
+
+
+def refit(frame: Frame, near: Points) -> Points | None:
+    return _settle(frame, _view_of(near))
 
 
 def _settle(frame: Frame, view: Region) -> Points | None:

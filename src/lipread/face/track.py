@@ -6,12 +6,12 @@ wrong (a jolt, a cut, a lost face), the stretch is halved and the mesh runs on i
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from lipread.face.mesh import LEFT_EYE, NOSE, RIGHT_EYE, find_face
+from lipread.face.mesh import LEFT_EYE, LIP_EDGES, NOSE, RIGHT_EYE, find_face, refit
 from lipread.video.frame import Floats, Frame, Pixels, Points, Region
 
 PATCH_SIDE = 112
@@ -33,19 +33,24 @@ class Sighting:
     points: Points | None = None  # in the frame
     region: Region | None = None  # of the patch, in the frame
 
+    @property
+    def lips(self) -> Points | None:
+        """The lips' edges, in patch pixels from the patch's centre."""
+        if self.points is None or self.region is None:
+            return None
+        return (self.points[LIP_EDGES] - self.region.centre) / self.region.step
 
-def track_face(frames: Iterable[Frame]) -> Iterator[Sighting]:
-    """A sighting for each frame, about 0.4 s behind the input."""
+
+def track_face(frames: Iterable[Frame], exact_lips: bool = False) -> Iterator[Sighting]:
+    """A sighting for each frame, about 0.4 s behind the input.
+
+    Interpolated points do not follow speech. `exact_lips` fits them anew, for the same patches.
+    """
     last: Sighting | None = None
-    waiting: list[Frame] = []
-    for frame in _thinned(frames):
-        waiting.append(frame)
-        if last is None or frame.time - last.time >= _MESH_INTERVAL:
-            sightings = _catch_up(last, waiting)
-            yield from sightings
-            last, waiting = sightings[-1], []
-    if waiting:
-        yield from _catch_up(last, waiting)
+    for batch in _batches(_thinned(frames)):
+        sightings = _catch_up(last, batch)
+        yield from map(_exact, sightings, batch) if exact_lips else sightings
+        last = sightings[-1]
 
 
 def track_mouth_crops(frames: Iterable[Frame]) -> Iterator[Sighting]:
@@ -66,6 +71,18 @@ def _thinned(frames: Iterable[Frame]) -> Iterator[Frame]:
         if frame.time >= due:
             due = frame.time + _MIN_FRAME_INTERVAL
             yield frame
+
+
+def _batches(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
+    """Runs of frames, each ending in one that the mesh is due to see."""
+    batch, seen_at = [], -np.inf
+    for frame in frames:
+        batch.append(frame)
+        if frame.time - seen_at >= _MESH_INTERVAL:
+            yield batch
+            batch, seen_at = [], frame.time
+    if batch:
+        yield batch
 
 
 def _catch_up(last: Sighting | None, frames: list[Frame]) -> list[Sighting]:
@@ -92,6 +109,11 @@ def _fill(before: Sighting, frames: list[Frame], after: Sighting) -> list[Sighti
 def _look(frame: Frame, near: Points | None) -> Sighting:
     points = find_face(frame, near)
     return Sighting(frame.time, None) if points is None else _sight(frame, points, _align(points))
+
+
+def _exact(sighting: Sighting, frame: Frame) -> Sighting:
+    points = None if sighting.points is None else refit(frame, sighting.points)
+    return Sighting(frame.time, None) if points is None else replace(sighting, points=points)
 
 
 def _align(points: Points) -> Region:

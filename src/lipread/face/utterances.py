@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lipread.face.activity import MOVING, LipActivity
 from lipread.face.track import Sighting
+from lipread.video.frame import Pixels, Points
 
 MAX_BRIDGED_GAP = 0.2
 MAX_UTTERANCE = 20.0
@@ -38,6 +39,16 @@ class MouthTrack:
     @property
     def times(self) -> NDArray[np.float64]:
         return np.array([sighting.time for sighting in self.sightings])
+
+    @property
+    def patches(self) -> list[Pixels]:
+        return [sighting.patch for sighting in self.sightings if sighting.patch is not None]
+
+    @property
+    def lips(self) -> Points | None:
+        """Each sighting's, unless the video shows the mouth alone."""
+        lips = [edges for sighting in self.sightings if (edges := sighting.lips) is not None]
+        return np.stack(lips) if lips else None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""Grey frames to a video, an animation, a contact sheet or arrays."""
+"""Grey or RGB frames to a video, an animation, a contact sheet or arrays."""
 
+import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
@@ -12,12 +13,13 @@ from numpy.typing import NDArray
 
 from lipread.errors import LipreadError
 from lipread.video.frame import Pixels
+from lipread.video.sheet import tiled
 
 SUFFIXES = (".mp4", ".gif", ".png", ".npz")
 MAX_SHEET_FRAMES = 10_000
 
 _SHEET_COLUMNS = 15
-_ZOOM = 4  # players blur or refuse tiny video
+_MIN_SIDE = 192  # players blur or refuse tiny video
 _CODECS = {".mp4": ("libx264", "yuv420p", {"crf": "12"}), ".gif": ("gif", "gray", {})}
 
 Run = tuple[NDArray[np.float64], Pixels]  # times, and the frames at them
@@ -43,9 +45,9 @@ def write_frames(path: Path, runs: Iterable[Run], fps: float) -> None:
 def contact_sheet(frames: Pixels, columns: int) -> bytes:
     """A PNG of the frames in rows."""
     columns = min(columns, len(frames))
-    padded = np.pad(frames, ((0, -len(frames) % columns), (0, 0), (0, 0)))
-    sheet = np.vstack([np.hstack(list(row)) for row in np.split(padded, len(padded) // columns)])
-    return cv2.imencode(".png", sheet)[1].tobytes()
+    return cv2.imencode(".png", tiled(frames, math.ceil(len(frames) / columns), columns))[
+        1
+    ].tobytes()
 
 
 def _write_video(
@@ -61,14 +63,18 @@ def _write_video(
         stream = container.add_stream(codec, Fraction(fps).limit_denominator(1001), options=options)
         assert isinstance(stream, av.VideoStream)
         encoder = stream.codec_context
-        encoder.height, encoder.width = (side * _ZOOM for side in first[1].shape)
+        shape, is_grey = first[1].shape[:2], first[1].ndim == 2
+        zoom = 2 * math.ceil(_MIN_SIDE / 2 / min(shape)) if min(shape) < _MIN_SIDE else 1
+        encoder.height, encoder.width = (side * zoom for side in shape)
         encoder.pix_fmt = pixel_format
         tick = -1
         for time, image in chain([first], frames):
             large = cv2.resize(
                 image, (encoder.width, encoder.height), interpolation=cv2.INTER_CUBIC
             )
-            frame = av.VideoFrame.from_ndarray(np.asarray(large, np.uint8), "gray")
+            frame = av.VideoFrame.from_ndarray(
+                np.asarray(large, np.uint8), "gray" if is_grey else "rgb24"
+            )
             frame.pts = tick = max(round((time - first[0]) * fps), tick + 1)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

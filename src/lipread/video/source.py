@@ -33,6 +33,11 @@ def read_frames(source: Source, fps: float = 25.0, skip_to: float = 0.0) -> Iter
     return _arrays(source, fps)
 
 
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    """By name, with 2 before 10."""
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name))
+
+
 def _decode(file: BinaryIO, skip_to: float) -> Iterator[Frame]:
     from lipread.video.decode import decode  # training from a cache runs without PyAV
 
@@ -65,8 +70,7 @@ def _folder(folder: Path, fps: float) -> Iterator[Frame]:
     ]
     if not images:
         raise VideoError("the folder holds no images")
-    images.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
-    for index, path in enumerate(images):
+    for index, path in enumerate(in_natural_order(images)):
         try:
             yield replace(next(_file(path, 0.0)), time=index / fps)
         except VideoError as error:
