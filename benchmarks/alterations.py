@@ -83,14 +83,20 @@ def still(take: Take) -> Altered:
 
 def smiling(take: Take) -> Altered:
     """The corners of a resting mouth are drawn up and out, once or twice. It is a warp."""
-    grid, pull = take.grid(), 0
-    for side in (-1, 1):
-        distance = np.abs(grid - take.mouth - side * take.width / 2) / take.width
-        pull += np.exp(-((distance / 0.4) ** 2)) * (0.18 * side - 0.16j) * take.width
     beats = np.linspace(0, np.pi * take.random.uniform(0.6, 2), 75)
+    return Altered(take.noisy(smile(take.resting, take.grid(), take.mouth, take.width, beats)))
+
+
+def smile(
+    resting: np.ndarray, grid: np.ndarray, mouth: complex, width: float, beats: np.ndarray
+) -> list[np.ndarray]:
+    """A frame for each beat: the mouth rests at 0, smiles, and rests again at pi."""
+    pull = 0
+    for side in (-1, 1):
+        distance = np.abs(grid - mouth - side * width / 2) / width
+        pull += np.exp(-((distance / 0.4) ** 2)) * (0.18 * side - 0.16j) * width
     sources = [grid - pull * float(min(2 * np.sin(t) ** 2, 1)) for t in beats]
-    frames = [cv2.remap(take.resting, s.view("2f4"), None, cv2.INTER_LINEAR) for s in sources]
-    return Altered(take.noisy(frames))
+    return [cv2.remap(resting, s.view("2f4"), None, cv2.INTER_LINEAR) for s in sources]
 
 
 def _pasted_over(take: Take, frames: np.ndarray) -> np.ndarray:

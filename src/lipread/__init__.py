@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING
 from lipread.errors import LipreadError
 
 if TYPE_CHECKING:
+    from lipread.phrases.book import PhraseBook
+    from lipread.phrases.reader import Candidate, Match
     from lipread.reading.grammar import Grammar
     from lipread.reading.reader import Reader, load_model
     from lipread.reading.transcript import Segment, Transcript, Unread, Word
 
 __all__ = [
+    "Candidate",
     "Grammar",
     "LipreadError",
+    "Match",
+    "PhraseBook",
     "Reader",
     "Segment",
     "Transcript",
@@ -22,9 +27,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Grammar": "grammar",
-    **dict.fromkeys(["Reader", "load_model"], "reader"),
-    **dict.fromkeys(["Segment", "Transcript", "Unread", "Word"], "transcript"),
+    "PhraseBook": "phrases.book",
+    **dict.fromkeys(["Candidate", "Match"], "phrases.reader"),
+    "Grammar": "reading.grammar",
+    **dict.fromkeys(["Reader", "load_model"], "reading.reader"),
+    **dict.fromkeys(["Segment", "Transcript", "Unread", "Word"], "reading.transcript"),
 }
 
 
@@ -32,4 +39,4 @@ def __getattr__(name: str) -> object:
     """Import on first use, so that `lipread --help` does not wait for ONNX Runtime."""
     if name not in _HOMES:
         raise AttributeError(f"module 'lipread' has no attribute {name!r}")
-    return getattr(import_module(f"lipread.reading.{_HOMES[name]}"), name)
+    return getattr(import_module(f"lipread.{_HOMES[name]}"), name)

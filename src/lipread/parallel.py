@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event, local
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from lipread.errors import LipreadError
 
@@ -13,6 +13,16 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _worker = local()
+
+
+class Progress(Protocol):
+    """Passes items on, and may show how many of the total have gone by."""
+
+    def __call__(self, items: Iterable[Item], total: int, description: str) -> Iterable[Item]: ...
+
+
+def quietly(items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
+    return items
 
 
 def usable_cores() -> int:

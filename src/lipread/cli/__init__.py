@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lipread.cli import adapt, cache, crop, evaluate, train, transcribe
+from lipread.cli import adapt, cache, crop, demo, evaluate, phrases, shape, synth, train, transcribe
 from lipread.cli.terminal import complain
 from lipread.errors import LipreadError
 
@@ -17,8 +17,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (transcribe.transcribe, crop.crop, evaluate.evaluate, train.train, adapt.adapt):
+for command in (
+    demo.demo,
+    transcribe.transcribe,
+    crop.crop,
+    shape.shape,
+    synth.synth,
+    evaluate.evaluate,
+    train.train,
+    adapt.adapt,
+):
     app.command()(command)
+app.add_typer(phrases.app, name="phrases")
 app.add_typer(cache.app, name="cache")
 
 

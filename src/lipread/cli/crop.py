@@ -5,7 +5,7 @@ import typer
 
 from lipread.cli import options
 from lipread.errors import VideoError
-from lipread.files import refuse_overwrite, written_whole
+from lipread.files import written_whole
 
 
 def crop(
@@ -23,9 +23,7 @@ def crop(
     from lipread.reading.model import Model
     from lipread.video.encode import SUFFIXES, write_frames
 
-    if out.suffix.lower() not in SUFFIXES:
-        raise typer.BadParameter(f"the name must end in {', '.join(SUFFIXES)}", param_hint="--out")
-    refuse_overwrite(out, force)
+    options.check_output(out, "--out", SUFFIXES, force)
     spec = Model(model).config.crop
     try:
         with written_whole(out) as scratch:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from lipread.errors import LipreadError
+from lipread.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from lipread.reading.reader import Reader
@@ -32,6 +33,35 @@ Threads = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Cores to use. [default: all]")
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace output that already exists.")]
+Book = Annotated[Path, typer.Argument(metavar="BOOK", help="A phrase book, such as ward.lipbook.")]
+Takes = Annotated[
+    list[str], typer.Argument(metavar="VIDEO", help="Video files, folders of frames or pictures.")
+]
+TakeSource = Annotated[
+    Path,
+    typer.Argument(
+        metavar="SOURCE", help="A manifest, a folder with a folder for each phrase, or a book."
+    ),
+]
+Language = Annotated[
+    str,
+    typer.Option("--language", metavar="TAG", help="Such as en or ceb, for takes that give none."),
+]
+Method = Annotated[
+    Literal["dtw", "pca-rbf"] | None,
+    typer.Option(
+        "--method", help="The matcher. Adding takes keeps it. [default: the book's, or dtw]"
+    ),
+]
+
+PLOTS = (".png", ".svg", ".pdf")
+
+
+def check_output(path: Path | None, option: str, suffixes: tuple[str, ...], force: bool) -> None:
+    if path and path.suffix.lower() not in suffixes:
+        raise typer.BadParameter(f"the name must end in {', '.join(suffixes)}", param_hint=option)
+    if path:
+        refuse_overwrite(path, force)
 
 
 @contextmanager

@@ -6,11 +6,16 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
+_JOINERS = "\u200c\u200d"  # Persian and Indic words need them
+
 
 def complain(message: object) -> None:
+    print(f"lipread: {printable(message)}", file=sys.stderr)
+
+
+def printable(message: object) -> str:
     """One line, whatever control characters a file's name holds."""
-    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message))
-    print(f"lipread: {line}", file=sys.stderr)
+    return "".join(c if c.isprintable() or c in _JOINERS else repr(c)[1:-1] for c in str(message))
 
 
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterable[Item]:

@@ -1,0 +1,85 @@
+"""Add takes to a book, and erase them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lipread.cli import options
+from lipread.cli.terminal import complain, with_progress
+
+if TYPE_CHECKING:
+    from lipread.phrases.book import PhraseBook
+    from lipread.phrases.sources import Offer
+    from lipread.phrases.store import Entry
+
+
+def add(
+    book: options.Book,
+    videos: options.Takes,
+    text: Annotated[str, typer.Option(metavar="PHRASE", help="What is said, in any script.")],
+    language: options.Language = "",
+    mouth: options.Mouth = False,
+    method: options.Method = None,
+    threads: options.Threads = None,
+) -> None:
+    """Add takes of one phrase. The first creates the book."""
+    from lipread.face.footage import Footage
+    from lipread.phrases.book import PhraseBook
+    from lipread.phrases.phrase import Phrase
+    from lipread.phrases.sources import offer_footage
+
+    phrase = Phrase.of(text, language)
+    offers = [offer_footage(Footage(video, mouth), *phrase) for video in videos]
+    _add(PhraseBook(book, method), offers, threads)
+
+
+def import_takes(
+    book: options.Book,
+    source: options.TakeSource,
+    language: options.Language = "",
+    mouth: options.Mouth = False,
+    method: options.Method = None,
+    threads: options.Threads = None,
+) -> None:
+    """Add the takes of many phrases."""
+    from lipread.phrases.book import PhraseBook
+    from lipread.phrases.sources import list_offers
+
+    _add(PhraseBook(book, method), list_offers(source, language, mouth), threads)
+
+
+def remove(
+    book: options.Book,
+    takes: Annotated[
+        list[int] | None, typer.Option("--take", metavar="N", help="A take's number. Repeatable.")
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option(metavar="PHRASE", help="Erase every take of this phrase.")
+    ] = None,
+    language: options.Language = "",
+) -> None:
+    """Erase takes for good."""
+    if bool(takes) == (text is not None):
+        raise typer.BadParameter("give either --take or --text")
+    from lipread.phrases.book import PhraseBook
+
+    opened = PhraseBook(book)
+    removed = opened.remove(*takes) if takes else opened.remove_phrase(text or "", language)
+    _summarise("Erased", removed)
+
+
+def _add(book: "PhraseBook", offers: Sequence["Offer"], threads: int | None) -> None:
+    added = book.add_all(offers, threads, with_progress)
+    _summarise("Added", added.takes)
+    _summarise("Already had", added.known)
+    for message in (*added.failures, *(f"warning: {warning}" for warning in added.warnings)):
+        complain(message)
+    if added.failures:
+        raise typer.Exit(1)
+
+
+def _summarise(verb: str, entries: list["Entry"]) -> None:
+    for phrase in dict.fromkeys(entry.phrase for entry in entries):
+        numbers = [str(entry.id) for entry in entries if entry.phrase == phrase]
+        print(f"{verb} take{'s' * (len(numbers) > 1)} {', '.join(numbers)} of {phrase}")

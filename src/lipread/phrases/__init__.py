@@ -1,0 +1,1 @@
+"""Phrase books: a few takes of each phrase, and the matchers that read new ones by them."""

@@ -1,0 +1,148 @@
+"""The default matcher: warp each take onto the query, and weigh where the rivals differ."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from lipread.phrases.features import EDGES, REST, edges_and_sounds, sentence_model
+from lipread.phrases.matching import Comparison, Confidence, Labels, unit, whitening
+from lipread.phrases.take import Take
+from lipread.phrases.warping import align, distances
+from lipread.video.frame import Floats
+
+_PENALTY = 0.15  # for holding one sequence while the other moves on
+_SOUNDS_SHARE = 0.35
+_FLOOR = 0.02
+_OWN_MEAN = 0.75  # a take's mean look is mostly that day's light and pose, and partly its phrase
+_SKETCH = 16  # frames to which all takes are brought, to pick those worth a close look
+_MAX_PHRASES, _MAX_TAKES = 8, 10  # that get one
+_SOFTNESS = 0.15  # takes that cost this much more than a phrase's best still count
+_CLOSE = 0.1  # phrases that cost this much more than the best are still its rivals
+_STRANGER = 0.85  # what an unrelated phrase usually costs: the rival in a book of one
+
+
+class DtwMatcher:
+    confidence: ClassVar = Confidence(6.1, (-13.6, 11.5, -16.2), 0.025)
+    needs_exact_lips: ClassVar = False
+    takes_pictures: ClassVar = False
+
+    @staticmethod
+    def recipe() -> str:
+        return f"dtw 1 {sentence_model().config.network_sha256}"
+
+    @staticmethod
+    def describe(speech: Take) -> Floats:
+        return edges_and_sounds(speech)
+
+    def __init__(self, descriptions: Sequence[Floats], labels: Labels) -> None:
+        self._descriptions, self._labels = descriptions, labels
+        sketches = np.stack([_sketch(description) for description in descriptions])
+        self._space = _Space(sketches)
+        self._sketches = self._space(sketches)
+        self._frames = lru_cache(maxsize=512)(lambda take: self._space(descriptions[take]))
+
+    def compare(self, description: Floats, without: int | None = None) -> Comparison:
+        """`without` leaves one of the book's takes out."""
+        takes = self._shortlist(description, without)
+        phrases, owners = np.unique(self._labels[takes], return_inverse=True)
+        query = self._space(description)
+        frames, lengths = _padded([self._frames(take) for take in takes])
+        overall, pairing = align(_costs(query, frames), lengths, _PENALTY)
+
+        # Each phrase, as its nearer takes would say it in the query's time.
+        weights = (owners == np.arange(len(phrases))[:, None]) * np.exp(-overall / _SOFTNESS)
+        whole = -_SOFTNESS * np.log(weights.sum(1) / np.bincount(owners))
+        weights /= weights.sum(1, keepdims=True)
+        expected = np.tensordot(weights, pairing @ frames, 1)
+        by_frame = 1 - np.einsum("pti,ti->pt", expected, query)
+        telling = by_frame @ _where_rivals_differ(expected, whole)
+        costs = whole + telling - by_frame.mean(1)
+
+        order = costs.argsort()
+        misfit = self.misfit(description, takes[owners == order[0]])
+        lead = np.append(costs[order], _STRANGER)[1] - costs[order[0]]
+        # Another phrase that shares some words with the best fits well there, and badly elsewhere.
+        unevenness = _smoothed(by_frame[order[0]]).std()
+        return Comparison(phrases[order], costs[order], (misfit, float(lead), float(unevenness)))
+
+    def misfit(self, description: Floats, takes: Labels) -> float:
+        """The cost of these takes with no whitening, whose scale would depend on the book."""
+        frames, lengths = _padded([_plain(self._descriptions[take]) for take in takes])
+        costs = distances(_costs(_plain(description), frames), lengths, _PENALTY)
+        return float(-_SOFTNESS * np.log(np.exp(-costs / _SOFTNESS).mean()))
+
+    def _shortlist(self, description: Floats, without: int | None) -> Labels:
+        costs = _costs(self._space(_sketch(description)), self._sketches)
+        ranked = distances(costs, np.full(len(self._labels), _SKETCH), _PENALTY).argsort()
+        ranked = ranked[ranked != without]
+        labels = self._labels[ranked]
+        phrases = list(dict.fromkeys(labels.tolist()))[:_MAX_PHRASES]
+        return np.concatenate([ranked[labels == phrase][:_MAX_TAKES] for phrase in phrases])
+
+
+class _Space:
+    """Whitens by the book's own takes: opening and closing would drown the finer differences."""
+
+    def __init__(self, sketches: Floats) -> None:
+        self._usual_edges = sketches[EDGES].mean((0, 1))
+        self._axes = [
+            whitening(unit(part).reshape(-1, part.shape[-1]), _FLOOR)
+            for part in self._centred(sketches)
+        ]
+
+    def __call__(self, descriptions: Floats) -> Floats:
+        parts = self._centred(descriptions.astype(np.float32, copy=False))
+        return _joined(*(part @ axes for part, axes in zip(parts, self._axes, strict=True)))
+
+    def _centred(self, descriptions: Floats) -> tuple[Floats, Floats]:
+        mean = descriptions.mean(-2, keepdims=True)
+        usual = _OWN_MEAN * mean[EDGES] + (1 - _OWN_MEAN) * self._usual_edges
+        return descriptions[EDGES] - usual, descriptions[REST] - mean[REST]
+
+
+def _where_rivals_differ(expected: Floats, costs: Floats) -> Floats:
+    """A weight for each frame. What phrases share tells nothing, and only adds noise."""
+    rivalry = np.exp((costs.min() - costs) / _CLOSE)
+    rivalry /= rivalry.sum()
+    looks = unit(expected)
+    spread = rivalry @ np.square(looks - np.tensordot(rivalry, looks, 1)).sum(-1)
+    weights = _smoothed(spread) ** 4 + 1e-12
+    return np.asarray(weights / weights.sum())
+
+
+def _smoothed(by_frame: Floats) -> Floats:
+    return np.asarray(cv2.GaussianBlur(by_frame[None], (0, 1), 1.7)[0], np.float32)
+
+
+def _plain(description: Floats) -> Floats:
+    centred = description - description.mean(0, dtype=np.float32)
+    return _joined(centred[EDGES], centred[REST])
+
+
+def _joined(edges: Floats, sounds: Floats) -> Floats:
+    parts = [unit(edges) * (1 - _SOUNDS_SHARE) ** 0.5, unit(sounds) * _SOUNDS_SHARE**0.5]
+    return np.concatenate(parts, -1)
+
+
+def _sketch(description: Floats) -> Floats:
+    how = cv2.INTER_AREA if len(description) > _SKETCH else cv2.INTER_LINEAR
+    size = description.shape[1], _SKETCH
+    return np.asarray(
+        cv2.resize(description.astype(np.float32), size, interpolation=how), np.float32
+    )
+
+
+def _padded(takes: list[Floats]) -> tuple[Floats, Labels]:
+    lengths = np.array([len(take) for take in takes])
+    frames = np.zeros((len(takes), lengths.max(), takes[0].shape[1]), np.float32)
+    for room, take in zip(frames, takes, strict=True):
+        room[: len(take)] = take
+    return frames, lengths
+
+
+def _costs(query: Floats, takes: Floats) -> Floats:
+    likeness = query @ takes.reshape(-1, takes.shape[-1]).T
+    return 1 - likeness.reshape(len(query), *takes.shape[:2])

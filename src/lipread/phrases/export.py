@@ -1,0 +1,49 @@
+"""Get a book's takes out: as a copy of the book, or as videos of the mouth and a manifest."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+
+from lipread.errors import BookError
+from lipread.face.crop import LIPS_AND_CHIN, mouth_view
+from lipread.files import refuse_overwrite, written_whole
+from lipread.phrases.store import SUFFIX, Entry, Store
+from lipread.phrases.take import Take
+from lipread.video.encode import write_frames
+from lipread.video.frame import Region, sample
+
+MANIFEST = "takes.jsonl"
+
+
+def export_book(store: Store, entries: list[Entry], target: Path, force: bool) -> None:
+    if target.suffix.lower() == SUFFIX:
+        refuse_overwrite(target, force)
+        if os.path.exists(target) and target.samefile(store.path):
+            raise BookError(f"{target} is the book itself")
+        with written_whole(target) as scratch:
+            store.copy(scratch)
+        return
+    names = [f"{entry.id:04}.{'png' if entry.kind.picture else 'mp4'}" for entry in entries]
+    for name in (MANIFEST, *names):
+        refuse_overwrite(target / name, force)
+    rows = []
+    for entry, name in zip(entries, names, strict=True):
+        with written_whole(target / name) as scratch:
+            scratch.touch(0o600)
+            _write_mouth(Take.from_bytes(store.track(entry)), scratch)
+        rows.append({"video": name, **entry.phrase._asdict(), "mouth": True})
+    with written_whole(target / MANIFEST) as scratch:
+        scratch.touch(0o600)
+        scratch.write_text(
+            "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8"
+        )
+
+
+def _write_mouth(take: Take, path: Path) -> None:
+    centre, step = mouth_view(take.lips, LIPS_AND_CHIN, take.patches[0])
+    size = 2 * LIPS_AND_CHIN.width, 2 * LIPS_AND_CHIN.height
+    frames = np.stack([sample(patch, Region(centre, step / 2), size) for patch in take.patches])
+    fps = 1 if take.kind.picture else 1 / float(np.median(np.diff(take.times)))
+    write_frames(path, [(take.times, frames)], fps)

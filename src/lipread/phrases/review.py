@@ -1,0 +1,59 @@
+"""Warn of takes that will make a book misread: each is read against the rest of the book."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from lipread.phrases.dtw import DtwMatcher
+from lipread.phrases.matching import Labels
+from lipread.phrases.store import Entry
+from lipread.video.frame import Floats
+
+_UNLIKE = 0.52  # misfit to the takes of its own phrase
+_SAME = 0.42  # misfit to those of another
+_CLEAR = 0.06  # the lead that tells two phrases apart
+_MAX_TAKES = 10
+
+
+def review(
+    entries: Sequence[Entry], descriptions: Sequence[Floats], numbers: Collection[int]
+) -> list[str]:
+    """Warnings about the takes with these numbers."""
+    if len(entries) < 2:
+        return []
+    phrases = list(dict.fromkeys(entry.phrase for entry in entries))
+    labels = np.array([phrases.index(entry.phrase) for entry in entries])
+    matcher, warnings = DtwMatcher(descriptions, labels), []
+    for index, entry in enumerate(entries):
+        if entry.id not in numbers:
+            continue
+        is_odd, twin = judge(matcher, descriptions[index], labels, index)
+        if is_odd:
+            warnings.append(
+                f"take {entry.id}{entry.name and f' ({entry.name})'} is unlike the rest of "
+                f"{entry.phrase}: check it, and remove it if it went wrong"
+            )
+        elif twin is not None:
+            first, second = sorted([labels[index], twin])
+            warnings.append(
+                f"{phrases[first]} and {phrases[second]} look the same on the lips: "
+                "reword one, or both may be declined"
+            )
+    return list(dict.fromkeys(warnings))
+
+
+def judge(
+    matcher: DtwMatcher, description: Floats, labels: Labels, index: int
+) -> tuple[bool, int | None]:
+    """Whether the take is unlike its siblings, and any other phrase that it could pass for."""
+
+    def misfit(phrase: int) -> float:
+        takes = np.setdiff1d(np.flatnonzero(labels == phrase), index)[-_MAX_TAKES:]
+        return matcher.misfit(description, takes) if len(takes) else np.nan
+
+    own, comparison = labels[index], matcher.compare(description, without=index)
+    costs = dict(zip(comparison.phrases.tolist(), comparison.costs.tolist(), strict=True))
+    rival = next((phrase for phrase in costs if phrase != own), None)
+    lead = np.inf if rival is None else costs[rival] - costs.get(own, np.inf)
+    is_odd = misfit(own) > (_UNLIKE if lead > -_CLEAR else 0)
+    return is_odd, rival if rival is not None and lead < _CLEAR and misfit(rival) < _SAME else None

@@ -1,0 +1,134 @@
+"""One saying of a phrase: the mouth's track, and the part of it in which the lips move."""
+
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipread.errors import BookError, VideoError
+from lipread.face.activity import MOVING
+from lipread.face.footage import Footage
+from lipread.face.utterances import MAX_BRIDGED_GAP, Gap, MouthTrack, find_utterances
+from lipread.phrases.features import deformation
+from lipread.video.frame import Pixels, Points
+from lipread.video.sheet import from_webp, to_webp
+
+MAX_SECONDS = 15
+
+_SPEECH = 0.25  # of the strongest motion: less is sway and noise
+_LEAD = 0.09  # seconds before motion shows in the activity, which looks back
+_PAUSE = 0.4  # seconds of stillness that set a movement apart
+_TWITCH = 0.15  # of the main movement: a smaller one set apart at either end is not speech
+_RIGID = 0.08  # a still face that sways before a noisy camera deforms by half of this
+_WEBP_QUALITY = 92
+
+
+class StillLipsError(VideoError):
+    def __init__(self) -> None:
+        super().__init__("the lips do not move")
+
+
+class Kind(NamedTuple):
+    """All the takes of a book are of one kind."""
+
+    mouth: bool
+    picture: bool
+
+    def admit(self, other: "Kind") -> None:
+        if other.mouth != self.mouth:
+            held, advice = ("mouth crops", "use") if self.mouth else ("whole faces", "drop")
+            raise BookError(
+                f"the book holds {held}, so {advice} the mouth option, or start another book. "
+                "A face is levelled and scaled by its eyes and a crop is not, so they never match"
+            )
+        if other.picture != self.picture:
+            held, given = ("single pictures", "video") if self.picture else ("video", "one picture")
+            raise BookError(
+                f"the book holds {held}, and this is {given}: a pose cannot match motion"
+            )
+
+
+@dataclass(frozen=True)
+class Take:
+    times: NDArray[np.float64]
+    patches: list[Pixels]
+    lips: Points | None  # (time, edge points); None for video of the mouth alone
+    activity: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, footage: Footage) -> "Take":
+        """Everything said in the footage, or its one picture."""
+        sightings = footage.sightings()
+        first = list(islice(sightings, 2))
+        if len(first) == 1:
+            track = MouthTrack(first, [0.0])
+        else:
+            track = _joined(find_utterances(chain(first, sightings)))
+        if footage.lost_end:
+            raise VideoError(footage.lost_end.reason)
+        take = cls(track.times, track.patches, track.lips, np.array(track.activity))
+        if not take.kind.picture and deformation(take.speech().unpaused()) < _RIGID:
+            raise StillLipsError
+        return take
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(mouth=self.lips is None, picture=len(self.times) == 1)
+
+    def speech(self) -> "Take":
+        """Without the stillness around it, nor a twitch well before or after."""
+        if self.kind.picture:
+            return self
+        moving = np.flatnonzero(self.activity >= max(MOVING, _SPEECH * self.activity.max()))
+        bursts = np.split(moving, np.flatnonzero(np.diff(self.times[moving]) > _PAUSE) + 1)
+        sizes = np.array([self.activity[burst].sum() for burst in bursts])
+        first, last = np.flatnonzero(sizes >= _TWITCH * sizes.max())[[0, -1]]
+        start = np.searchsorted(self.times, self.times[bursts[first][0]] - _LEAD)
+        kept = slice(max(min(start, bursts[first][0] - 1), 0), bursts[last][-1] + 1)
+        lips = None if self.lips is None else self.lips[kept]
+        return Take(self.times[kept], self.patches[kept], lips, self.activity[kept])
+
+    def unpaused(self) -> "Take":
+        """With the stretches that the front end left out, for being still, cut short."""
+        steps = np.diff(self.times, prepend=self.times[0]).clip(max=MAX_BRIDGED_GAP)
+        return replace(self, times=steps.cumsum())
+
+    def to_bytes(self) -> bytes:
+        file = io.BytesIO()
+        np.savez(
+            file,
+            times=self.times,
+            patches=to_webp(np.stack(self.patches), _WEBP_QUALITY),
+            lips=np.empty(0) if self.lips is None else self.lips.astype(np.complex64),
+            activity=self.activity,
+        )
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Take":
+        with np.load(io.BytesIO(stored)) as arrays:
+            times, lips = arrays["times"], arrays["lips"]
+            patches = list(from_webp(arrays["patches"], len(times), colour=True))
+            return cls(times, patches, lips if lips.size else None, arrays["activity"])
+
+
+def _joined(parts: Iterable[MouthTrack | Gap]) -> MouthTrack:
+    """The utterances as one, since a phrase may hold a long pause."""
+    joined, seconds, lost = MouthTrack([], []), 0.0, None
+    for part in parts:
+        if isinstance(part, Gap):
+            lost = part
+        elif max(part.activity) >= MOVING:
+            if lost and joined.sightings and lost.start > joined.sightings[0].time:
+                raise VideoError(f"{lost.reason} at {lost.start:.1f} s, in mid-phrase")
+            if (seconds := seconds + float(np.ptp(part.times))) > MAX_SECONDS:
+                raise VideoError(f"the lips move for over {MAX_SECONDS} s: give one phrase alone")
+            joined.sightings.extend(part.sightings)
+            joined.activity.extend(part.activity)
+    if not joined.sightings:
+        raise VideoError(lost.reason) if lost else StillLipsError()
+    return joined
