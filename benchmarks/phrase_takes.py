@@ -88,14 +88,19 @@ def cut(sentences: Iterable[Clip], first: int, end: int) -> list[Clip]:
     return parts
 
 
+def places_of(samples: list[Sample]) -> dict[Phrase, list[int]]:
+    places: dict[Phrase, list[int]] = {}
+    for index, sample in enumerate(samples):
+        if sample.description is not None:
+            places.setdefault(sample.phrase, []).append(index)
+    return places
+
+
 def open_books(
     takes: Takes, queries: list[Sample], phrases: int, count: int, draws: int
 ) -> Iterator[tuple[PhraseReader, list[Sample], list[Sample]]]:
     """Books of a few of one talker's phrases, with queries of those and of the others."""
-    places: dict[Phrase, list[int]] = {}
-    for index, sample in enumerate(takes.enrolled):
-        if sample.description is not None:
-            places.setdefault(sample.phrase, []).append(index)
+    places = places_of(takes.enrolled)
     plentiful = [phrase for phrase, own in places.items() if len(own) > count]
     random = np.random.default_rng([phrases, count])
     for _ in range(draws if len(plentiful) >= phrases else 0):

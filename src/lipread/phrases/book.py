@@ -125,9 +125,9 @@ class PhraseBook:
         start, end = take.speech().times[[0, -1]].round(3).tolist()
         return replace(reader.read(describe(take, matcher)), start=start, end=end)
 
-    def prepare(self) -> None:
+    def prepare(self) -> PhraseReader:
         """Set up for reading now, which the first reading otherwise does."""
-        self._reader()
+        return self._reader()[1]
 
     def check(self, takes: Collection[int] | None = None) -> list[str]:
         """Warnings of a take that is unlike its siblings, and of phrases that look the same."""

@@ -10,7 +10,7 @@ import numpy as np
 from lipread.phrases.features import EDGES, REST, edges_and_sounds, sentence_model
 from lipread.phrases.matching import Comparison, Confidence, Labels, unit, whitening
 from lipread.phrases.take import Take
-from lipread.phrases.warping import align, distances
+from lipread.phrases.warping import align, distances, path_costs
 from lipread.video.frame import Floats
 
 _PENALTY = 0.15  # for holding one sequence while the other moves on
@@ -25,7 +25,7 @@ _STRANGER = 0.85  # what an unrelated phrase usually costs: the rival in a book 
 
 
 class DtwMatcher:
-    confidence: ClassVar = Confidence(6.1, (-13.6, 11.5, -16.2), 0.025)
+    confidence: ClassVar = Confidence(13.0, (-13.5, 8.6, -17.6, -7.7), 0.022)
     needs_exact_lips: ClassVar = False
     takes_pictures: ClassVar = False
 
@@ -50,7 +50,8 @@ class DtwMatcher:
         phrases, owners = np.unique(self._labels[takes], return_inverse=True)
         query = self._space(description)
         frames, lengths = _padded([self._frames(take) for take in takes])
-        overall, pairing = align(_costs(query, frames), lengths, _PENALTY)
+        pair_costs = _costs(query, frames)
+        overall, pairing = align(pair_costs, lengths, _PENALTY)
 
         # Each phrase, as its nearer takes would say it in the query's time.
         weights = (owners == np.arange(len(phrases))[:, None]) * np.exp(-overall / _SOFTNESS)
@@ -58,15 +59,17 @@ class DtwMatcher:
         weights /= weights.sum(1, keepdims=True)
         expected = np.tensordot(weights, pairing @ frames, 1)
         by_frame = 1 - np.einsum("pti,ti->pt", expected, query)
-        telling = by_frame @ _where_rivals_differ(expected, whole)
-        costs = whole + telling - by_frame.mean(1)
+        costs = whole + by_frame @ _where_rivals_differ(expected, whole) - by_frame.mean(1)
 
         order = costs.argsort()
-        misfit = self.misfit(description, takes[owners == order[0]])
-        lead = np.append(costs[order], _STRANGER)[1] - costs[order[0]]
-        # Another phrase that shares some words with the best fits well there, and badly elsewhere.
-        unevenness = _smoothed(by_frame[order[0]]).std()
-        return Comparison(phrases[order], costs[order], (misfit, float(lead), float(unevenness)))
+        best, own = order[0], np.flatnonzero(owners == order[0])
+        lead = np.append(costs[order], _STRANGER)[1] - costs[best]
+        # With a word more, less or changed, a phrase fits well on the whole and badly in one place.
+        paths = [path_costs(pair_costs[:, take], pairing[take], _PENALTY) for take in own]
+        unevenness = weights[best, own] @ [_smoothed(path, 2.5).std() for path in paths]
+        worst = _smoothed(by_frame[best], 4).max()
+        evidence = self.misfit(description, takes[own]), lead, unevenness, worst
+        return Comparison(phrases[order], costs[order], tuple(map(float, evidence)))
 
     def misfit(self, description: Floats, takes: Labels) -> float:
         """The cost of these takes with no whitening, whose scale would depend on the book."""
@@ -109,12 +112,12 @@ def _where_rivals_differ(expected: Floats, costs: Floats) -> Floats:
     rivalry /= rivalry.sum()
     looks = unit(expected)
     spread = rivalry @ np.square(looks - np.tensordot(rivalry, looks, 1)).sum(-1)
-    weights = _smoothed(spread) ** 4 + 1e-12
+    weights = _smoothed(spread, 1.5) ** 4 + 1e-12
     return np.asarray(weights / weights.sum())
 
 
-def _smoothed(by_frame: Floats) -> Floats:
-    return np.asarray(cv2.GaussianBlur(by_frame[None], (0, 1), 1.7)[0], np.float32)
+def _smoothed(by_frame: Floats, frames: float) -> Floats:
+    return np.asarray(cv2.GaussianBlur(by_frame[None], (0, 1), frames)[0], np.float32)
 
 
 def _plain(description: Floats) -> Floats:

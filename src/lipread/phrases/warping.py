@@ -32,6 +32,13 @@ def align(costs: Floats, lengths: Lengths, penalty: float) -> tuple[Floats, Floa
     return _mean_cost(totals, lengths), paired / paired.sum(2, keepdims=True)
 
 
+def path_costs(costs: Floats, pairing: Floats, penalty: float) -> Floats:
+    """What each step of one take's path costs."""
+    i, j = np.nonzero(pairing)
+    is_straight = (np.diff(i, prepend=-1) == 0) | (np.diff(j, prepend=-1) == 0)
+    return np.asarray(costs[i, j] + penalty * is_straight, np.float32)
+
+
 def _totals(costs: Floats, penalty: float) -> Floats:
     """The cheapest path to each cell, after a first row and column that lie outside."""
     rows, takes, columns = costs.shape
