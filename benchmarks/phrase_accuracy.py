@@ -1,17 +1,14 @@
 """How often a phrase book's first candidate is right. A query that is refused counts as wrong."""
 
-from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 from another_day import CHANGES, Recording
-from phrase_takes import Takes, clips, cut, method_argument, miracl
+from phrase_takes import Takes, alike, clips, method_argument, miracl, usable, widest_moment
 
-from lipread.corpus.manifest import Clip
-from lipread.face.footage import Footage
 from lipread.phrases import dtw
-from lipread.phrases.evaluation import Sample, Tally, Trial, draw_trials
+from lipread.phrases.evaluation import Tally, Trial, draw_trials
 from lipread.phrases.reader import MATCHERS
 
 DRAWS = 50
@@ -19,9 +16,6 @@ METHOD = method_argument(__doc__)
 
 
 def report(name: str, trials: list[Trial]) -> None:
-    def usable(samples: list[Sample]) -> list[Sample]:
-        return [sample for sample in samples if sample.description is not None]
-
     asked = sum(len(queries) for _, queries in trials)
     tally = Tally.of([tuple(map(usable, trial)) for trial in trials], MATCHERS[METHOD])
     seen = tally.phrases.total() / asked
@@ -40,13 +34,6 @@ def by_takes(name: str, takes: Takes, counts: tuple[int, ...], queries: list | N
         report(f"{name}, {count} takes", trials)
 
 
-def widest_moment(clip: Clip) -> Footage:
-    """The one picture that differs most from the first."""
-    pictures = np.stack([sighting.patch for sighting in clip.footage().sightings()])
-    change = np.abs(pictures - pictures[0].astype(float)).sum((1, 2, 3))
-    return Footage(pictures[[change.argmax()]], mouth=True)
-
-
 faces = Takes(miracl(), METHOD)
 by_takes("MIRACL", faces, (1, 3, 5))
 by_takes("MIRACL, another day", faces, (1, 5), faces.altered(Recording.on_another_day))
@@ -61,9 +48,7 @@ else:
         queries = faces.altered(partial(Recording.on_another_day, changes=[change]))
         by_takes(f"MIRACL, another {change}", faces, (5,), queries)
     for words in (2, 3):
-        # Each "talker" gets a book of its own: the four beginnings that share all but one word.
-        beginnings = cut(clips("grid/test.jsonl"), 0, words)
-        takes = Takes([replace(c, speaker=" ".join(c.words[:-1])) for c in beginnings], METHOD)
+        takes = Takes(alike(clips("grid/test.jsonl"), words), METHOD)
         by_takes(f"GRID, {words} words", takes, (1, 3))
         with patch.object(
             dtw, "_where_rivals_differ", lambda e, _: np.full(e.shape[1], 1 / e.shape[1])

@@ -1,14 +1,25 @@
-"""Fit a matcher's `Confidence`, on tuning data alone: MIRACL's words and GRID's training clips."""
+"""Fit a matcher's `Confidence`, on MIRACL's words and the training parts of GRID and AVLetters."""
 
 from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 from another_day import Recording
-from phrase_takes import Takes, clips, cut, method_argument, miracl, open_books, places_of
+from phrase_takes import (
+    Takes,
+    alike,
+    clips,
+    cut,
+    method_argument,
+    miracl,
+    open_books,
+    places_of,
+    usable,
+    widest_moment,
+)
 
-from lipread.phrases.evaluation import Sample
-from lipread.phrases.matching import Confidence
+from lipread.phrases.evaluation import Sample, Trial, draw_trials
+from lipread.phrases.matching import Comparison, Confidence
 from lipread.phrases.phrase import Phrase
 from lipread.phrases.reader import MATCHERS, PhraseReader
 
@@ -77,25 +88,50 @@ def spliced_books(takes: Takes, queries: list, phrases: int, count: int, draws: 
         yield reader, [said(parts) for parts in asked], [said(near(parts)) for parts in asked]
 
 
-def calibrate(sets: dict[str, tuple[Takes, list]]) -> Confidence:
+def look_alike_trials(method: str) -> list[Trial]:
+    """Books whose phrases differ little: beginnings that share words, and letters."""
+    s1 = [clip for clip in clips("grid/train.jsonl") if clip.speaker == "s1"][::2]
+    trials = []
+    for words in (2, 3):
+        takes = Takes(alike(s1, words), method)
+        for count in (1, 3):
+            drawn = draw_trials(takes.enrolled, count, 3, takes.queries)
+            trials += [(enrolled, queries[: 2 * QUERIES]) for enrolled, queries in drawn]
+    letters = clips("avletters/train.jsonl")
+    halves = [Takes([c for c in letters if c.video.stem.endswith(n)], method) for n in "12"]
+    for first, second in (halves, halves[::-1]):
+        trials.append((first.enrolled, second.queries))
+        if MATCHERS[method].takes_pictures:
+            trials.append((first.read_from(widest_moment), second.read_from(widest_moment)))
+    return trials
+
+
+def calibrate(
+    sets: dict[str, tuple[Takes, list]], look_alikes: list[Trial], method: str
+) -> Confidence:
     evidence, is_known, rankings = [], [], []
-    # Pca-rbf's 15 frames cannot be joined end to end.
-    makers = [open_books, spliced_books][: 2 if sets["words"][0].method == "dtw" else 1]
+
+    def compare(reader: PhraseReader, sample: Sample) -> Comparison:
+        comparison = reader.matcher.compare(sample.description)
+        if sample.phrase in reader.phrases:
+            rankings.append((comparison, comparison.phrases == reader.phrases.index(sample.phrase)))
+        return comparison
+
+    # The 15 frames of pca-rbf cannot be joined end to end.
+    makers = [open_books, spliced_books] if method == "dtw" else [open_books]
     for (takes, queries), books, phrases, count in product(
         sets.values(), makers, (2, 3, 6), (1, 2, 5)
     ):
         for reader, known, strangers in books(takes, queries, phrases, count, DRAWS):
             size = min(QUERIES, len(known))
-            for phrase, _, description in (*known[:size], *strangers[:size]):
-                if description is None:
-                    continue
-                comparison = reader.matcher.compare(description)
-                evidence.append(comparison.evidence)
-                is_known.append(phrase in reader.phrases)
-                if is_known[-1]:
-                    rankings.append(
-                        (comparison, comparison.phrases == reader.phrases.index(phrase))
-                    )
+            for sample in usable([*known[:size], *strangers[:size]]):
+                evidence.append(compare(reader, sample).evidence)
+                is_known.append(sample.phrase in reader.phrases)
+    for enrolled, queries in look_alikes:
+        said, _, descriptions = zip(*usable(enrolled), strict=True)
+        reader = PhraseReader(MATCHERS[method], descriptions, said)
+        for sample in usable(queries):
+            compare(reader, sample)
 
     def surprise(temperature: float) -> float:
         shares = Confidence(0, (), temperature).shares
@@ -109,4 +145,5 @@ def calibrate(sets: dict[str, tuple[Takes, list]]) -> Confidence:
 
 
 if __name__ == "__main__":
-    print(calibrate(tuning_sets(method_argument(__doc__))))
+    name = method_argument(__doc__)
+    print(calibrate(tuning_sets(name), look_alike_trials(name), name))

@@ -1,12 +1,11 @@
-"""Time a phrase book of 200 phrases with 10 takes each, and one of 10 with 3, on one core.
+"""Time a phrase book of 10 phrases with 3 takes each, and one of 200 with 10.
+
+taskset -c 0 python benchmarks/phrase_speed.py
 
 The takes are stretches of 1 to 2 s from GRID's training clips, under arbitrary texts.
 """
 
 import os
-
-os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # before NumPy counts the cores
-
 import subprocess
 import sys
 import time
@@ -19,9 +18,15 @@ from phrase_takes import clips
 
 import lipread
 from lipread.face.footage import Footage
-from lipread.phrases.reader import MATCHERS, PhraseReader, describe
+from lipread.phrases.reader import MATCHERS, describe
 from lipread.phrases.sources import offer_footage
 from lipread.phrases.take import Take
+
+QUERIES = [clip.video for clip in clips("grid/dev.jsonl")[:30]]
+# A child's peak memory starts at its parent's, so a small process stands in between.
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"""
 
 
 def milliseconds(work: Callable, items: Iterable) -> float:
@@ -33,14 +38,18 @@ def milliseconds(work: Callable, items: Iterable) -> float:
     return 1000 * float(np.median(times))
 
 
-def command(*arguments: object) -> int:
-    """The peak memory of a run of the command line, in MB."""
+def report(name: str, work: Callable, items: Iterable) -> None:
+    taken = milliseconds(work, items)
+    print(f"  {name}: {taken:.0f} ms, {taken / TRANSCRIBING:.2f} x", flush=True)
+
+
+def report_command(name: str, *arguments: object) -> None:
     words = [sys.executable, "-m", "lipread", *map(str, arguments)]
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return os.wait4(process.pid, 0)[2].ru_maxrss // 1024
+    peak = subprocess.check_output([sys.executable, "-c", PEAK, *words], text=True).strip()
+    report(f"{name}, {peak} MB", lambda _: subprocess.run(words, capture_output=True), range(3))
 
 
-def measure(path: Path, phrases: int, takes: int) -> None:
+def fill(path: Path, phrases: int, takes: int) -> None:
     random, sentences = np.random.default_rng(0), clips("grid/train.jsonl")
     offers = []
     for number in range(phrases * takes):
@@ -49,37 +58,28 @@ def measure(path: Path, phrases: int, takes: int) -> None:
         footage = Footage(video, start=start, end=start + random.uniform(1, 2))
         offers.append(offer_footage(footage, f"phrase {number // takes}", ""))
     book = lipread.PhraseBook(path)
-    seconds = milliseconds(book.add_all, [offers]) / 1000
+    each = milliseconds(book.add_all, [offers]) / len(offers)
     print(
-        f"{len(book.takes())} takes, {path.stat().st_size / 1e6:.0f} MB, imported in {seconds:.0f} s"
+        f"{len(book.takes())} takes, {path.stat().st_size / 1e6:.0f} MB, {each:.0f} ms each to add"
     )
 
-    videos = [clip.video for clip in clips("grid/dev.jsonl")[:30]]
-    reading = milliseconds(lipread.load_model().transcribe, videos)
-    print(f"  for scale, transcribing one of the 3 s queries: {reading:.0f} ms")
-    tracked = [Take.of(Footage(video, exact_lips=True)) for video in videos]
-    for method, matcher in MATCHERS.items():
-        opened = lipread.PhraseBook(path, method)
-        reader: PhraseReader = opened.prepare()
-        for name, work in {
-            "matching, after tracking": (
-                lambda t, r=reader, m=matcher: r.read(describe(t, m)),
-                tracked,
-            ),
-            "PhraseBook.read": (opened.read, videos),
-            "phrases read, cold": (
-                lambda v, m=method: command("phrases", "read", path, v, "--method", m),
-                videos[:5],
-            ),
-        }.items():
-            taken = milliseconds(*work)
-            print(f"  {method}, {name}: {taken:.0f} ms, {taken / reading:.2f} x transcribing")
-        print(
-            f"  {method}, peak memory: {command('phrases', 'read', path, videos[0], '--method', method)} MB"
-        )
-    print(f"  PhraseBook.add: {milliseconds(lambda v: book.add(v, 'new'), videos[:5]):.0f} ms")
+
+def time_reading(path: Path, method: str) -> None:
+    book, matcher = lipread.PhraseBook(path, method), MATCHERS[method]
+    reader, tracked = book.prepare(), [Take.of(Footage(v, exact_lips=True)) for v in QUERIES]
+    report(f"{method}, after tracking", lambda take: reader.read(describe(take, matcher)), tracked)
+    report(f"{method}, PhraseBook.read", book.read, QUERIES)
+    report_command(f"{method}, command", "phrases", "read", path, QUERIES[0], "--method", method)
 
 
+TRANSCRIBING = milliseconds(lipread.load_model().transcribe, QUERIES)
+print(f"{len(os.sched_getaffinity(0))} cores. Ratios are to transcribing: {TRANSCRIBING:.0f} ms")
 with TemporaryDirectory() as folder:
-    measure(Path(folder, "small.lipbook"), 10, 3)
-    measure(Path(folder, "large.lipbook"), 200, 10)
+    report_command("shape", "shape", QUERIES[0])
+    report_command("demo", "demo")
+    for size in [(10, 3), (200, 10)]:
+        fill(path := Path(folder, f"{size[0]}.lipbook"), *size)
+        for method in MATCHERS:
+            time_reading(path, method)
+        book = lipread.PhraseBook(path)
+        report("PhraseBook.add", lambda video, book=book: book.add(video, "new"), QUERIES[:5])

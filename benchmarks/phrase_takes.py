@@ -88,6 +88,22 @@ def cut(sentences: Iterable[Clip], first: int, end: int) -> list[Clip]:
     return parts
 
 
+def alike(sentences: Iterable[Clip], words: int) -> list[Clip]:
+    """Beginnings, grouped as if those that share all but their last word had one talker."""
+    return [replace(clip, speaker=" ".join(clip.words[:-1])) for clip in cut(sentences, 0, words)]
+
+
+def widest_moment(clip: Clip) -> Footage:
+    """The one picture of a mouth that differs most from the first."""
+    pictures = np.stack([sighting.patch for sighting in clip.footage().sightings()])
+    change = np.abs(pictures - pictures[0].astype(float)).sum((1, 2, 3))
+    return Footage(pictures[[change.argmax()]], mouth=True)
+
+
+def usable(samples: Iterable[Sample]) -> list[Sample]:
+    return [sample for sample in samples if sample.description is not None]
+
+
 def places_of(samples: list[Sample]) -> dict[Phrase, list[int]]:
     places: dict[Phrase, list[int]] = {}
     for index, sample in enumerate(samples):

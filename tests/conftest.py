@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers import PHRASES, mouthed
 from hypothesis import settings
 
 import lipread
@@ -59,6 +60,21 @@ def reader():
 @pytest.fixture
 def model_copy(reader, tmp_path):
     return shutil.copytree(reader.model.folder, tmp_path / "model")
+
+
+@pytest.fixture(scope="session")
+def first_book(tmp_path_factory):
+    path = tmp_path_factory.mktemp("book") / "first.lipbook"
+    for (text, language), words in PHRASES.items():
+        for seed in (1, 2):
+            assert not lipread.PhraseBook(path).add(mouthed(words, seed), text, language).warnings
+    return path
+
+
+@pytest.fixture
+def book(first_book, tmp_path):
+    """The path of a book with two synthetic takes of each of PHRASES."""
+    return Path(shutil.copy(first_book, tmp_path / "ward.lipbook"))
 
 
 @pytest.fixture(autouse=True)

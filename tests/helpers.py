@@ -1,10 +1,33 @@
 import json
 from fractions import Fraction
+from functools import cache
 
 import av
 import numpy as np
 
+from lipread.synthesis.talker import Talker
+
 SENTENCE = "bin blue at f two now"
+# What the synthetic face mouths for each phrase of the `book` fixture.
+PHRASES = {
+    ("Daghang salamat", "ceb"): "place blue soon",
+    ("Palihug", "ceb"): "five white again",
+    ("水をください", "ja"): "zero one please",
+}
+
+
+@cache
+def mouthed(text, seed=0):
+    """The synthetic face's frames. Each seed has its own rate, strength and wobble."""
+    talker, random = Talker.load(), np.random.default_rng(seed)
+    poses = talker.poses(text)
+    picks = np.arange(0, len(poses) - 1, random.uniform(0.85, 1.15)).round().astype(int)
+    poses = poses[picks] * random.uniform(0.9, 1.1) + random.normal(0, 0.01, poses[picks].shape)
+    return np.stack([talker.face.draw(pose.astype(np.float32)) for pose in poses])
+
+
+def mouth_of(frames):
+    return frames[..., 170:250, 120:200, :]
 
 
 def rgb_frames(path):

@@ -1,7 +1,7 @@
 """The default matcher: warp each take onto the query, and weigh where the rivals differ."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import ClassVar
 
 import cv2
@@ -22,10 +22,12 @@ _MAX_PHRASES, _MAX_TAKES = 8, 10  # that get one
 _SOFTNESS = 0.15  # takes that cost this much more than a phrase's best still count
 _CLOSE = 0.1  # phrases that cost this much more than the best are still its rivals
 _STRANGER = 0.85  # what an unrelated phrase usually costs: the rival in a book of one
+_SIBLING = 0.36  # the usual misfit of two takes of one phrase
+_MAX_LOOSENESS = 0.1  # beyond it, a take is mislabelled and must not let strangers in
 
 
 class DtwMatcher:
-    confidence: ClassVar = Confidence(13.0, (-13.5, 8.6, -17.6, -7.7), 0.022)
+    confidence: ClassVar = Confidence(14.1, (-15.1, 12.3, 6.5, -17.3, -7.8), 0.02)
     needs_exact_lips: ClassVar = False
     takes_pictures: ClassVar = False
 
@@ -43,6 +45,7 @@ class DtwMatcher:
         self._space = _Space(sketches)
         self._sketches = self._space(sketches)
         self._frames = lru_cache(maxsize=512)(lambda take: self._space(descriptions[take]))
+        self._looseness = cache(self._measure_looseness)
 
     def compare(self, description: Floats, without: int | None = None) -> Comparison:
         """`without` leaves one of the book's takes out."""
@@ -62,20 +65,34 @@ class DtwMatcher:
         costs = whole + by_frame @ _where_rivals_differ(expected, whole) - by_frame.mean(1)
 
         order = costs.argsort()
-        best, own = order[0], np.flatnonzero(owners == order[0])
-        lead = np.append(costs[order], _STRANGER)[1] - costs[best]
+        own, rival = (np.flatnonzero(owners == place) for place in np.resize(order, 2))
+        best, lead = order[0], np.append(costs[order], _STRANGER)[1] - costs.min()
         # With a word more, less or changed, a phrase fits well on the whole and badly in one place.
         paths = [path_costs(pair_costs[:, take], pairing[take], _PENALTY) for take in own]
         unevenness = weights[best, own] @ [_smoothed(path, 2.5).std() for path in paths]
         worst = _smoothed(by_frame[best], 4).max()
-        evidence = self.misfit(description, takes[own]), lead, unevenness, worst
-        return Comparison(phrases[order], costs[order], tuple(map(float, evidence)))
+        misfit, looseness = self.misfit(description, takes[own]), self._looseness(phrases[best])
+        evidence = tuple(map(float, (misfit, looseness, lead, unevenness, worst)))
+        # A lead says less over a phrase that also fits well, and over few takes.
+        certainty = self.misfit(description, takes[rival]) * min(len(own), len(rival), 5) ** 0.3
+        gaps = (costs[order] - costs[best]) * (max(certainty, 0) + 0.01)
+        return Comparison(phrases[order], costs[order], gaps, evidence)
 
     def misfit(self, description: Floats, takes: Labels) -> float:
         """The cost of these takes with no whitening, whose scale would depend on the book."""
         frames, lengths = _padded([_plain(self._descriptions[take]) for take in takes])
         costs = distances(_costs(_plain(description), frames), lengths, _PENALTY)
         return float(-_SOFTNESS * np.log(np.exp(-costs / _SOFTNESS).mean()))
+
+    def _measure_looseness(self, phrase: int) -> float:
+        """How much more than is usual its takes differ from each other, as a new one then may."""
+        takes = np.flatnonzero(self._labels == phrase)[-_MAX_TAKES:]
+        if len(takes) < 2:
+            return 0.0
+        misfits = [
+            self.misfit(self._descriptions[take], takes[takes != take]) for take in takes[-3:]
+        ]
+        return float(min(np.mean(misfits) - _SIBLING, _MAX_LOOSENESS) * (1 - 1 / len(takes)))
 
     def _shortlist(self, description: Floats, without: int | None) -> Labels:
         costs = _costs(self._space(_sketch(description)), self._sketches)
@@ -112,7 +129,8 @@ def _where_rivals_differ(expected: Floats, costs: Floats) -> Floats:
     rivalry /= rivalry.sum()
     looks = unit(expected)
     spread = rivalry @ np.square(looks - np.tensordot(rivalry, looks, 1)).sum(-1)
-    weights = _smoothed(spread, 1.5) ** 4 + 1e-12
+    agreement = rivalry @ np.square(expected).sum(-1)  # low where a phrase's own takes differ
+    weights = _smoothed(spread * agreement, 1.5) ** 4 + 1e-12
     return np.asarray(weights / weights.sum())
 
 

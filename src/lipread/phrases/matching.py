@@ -16,7 +16,8 @@ class Comparison(NamedTuple):
     """A query against the likeliest phrases, best first."""
 
     phrases: Labels
-    costs: Floats  # comparable only with each other
+    costs: Floats  # 0 for a perfect match, and about 1 for none
+    gaps: Floats  # behind the best, in proportion to the log of the odds against
     evidence: tuple[float, ...]  # of whether the best one was said, on scales that suit any book
 
 
@@ -34,7 +35,7 @@ class Confidence(NamedTuple):
 
     def shares(self, comparison: Comparison) -> Floats:
         """Each phrase's probability, if it is."""
-        odds = np.exp((comparison.costs[0] - comparison.costs) / self.temperature)
+        odds = np.exp(-comparison.gaps / self.temperature)
         return np.asarray(odds / odds.sum())
 
 

@@ -16,23 +16,24 @@ from lipread.face.shape import SIZES, measure_lips
 from lipread.phrases.features import EDGES, REST, edges, log_levels
 from lipread.phrases.matching import Comparison, Confidence, Labels, unit, whitening
 from lipread.phrases.take import Take
-from lipread.video.frame import Floats
+from lipread.video.frame import Floats, Pixels, Points
 
 FRAMES = 15
 
-_FRAME_COMPONENTS, _COMPONENTS = 30, 100
+_FRAME_COMPONENTS, _COMPONENTS = 30, 200
 _FRAME_POWER, _POWER = 0.25, 0.1  # of whitening, where 0.5 is whole
 _MAX_CENTRES = 20  # for each phrase
 _NEIGHBOURS = 5  # whose mean distance is a centre's width
 _RIDGE = 0.01
-_STILL = 0.5  # how much a take's mean counts beside its motion
+_PICTURE_GAPS = 0.3  # on single pictures, the outputs swing far more than they are right
+_STILL = 0.35  # how much a take's mean counts beside its motion
 _EVEN = 0.6  # frames are spaced by the motion between them, plus this much of its mean
 _SIZES, _TEETH = 2, 1.5  # weights, since the contours have far more numbers
 _BLUR = 3  # pixels; sharper pictures tell more of where the mouth lies than of its shape
 
 
 class PcaRbfMatcher:
-    confidence: ClassVar = Confidence(3.3, (-6.2, 1.3), 0.089)
+    confidence: ClassVar = Confidence(3.2, (-6.1, 1.3), 0.1)
     needs_exact_lips: ClassVar = True
     takes_pictures: ClassVar = True
 
@@ -42,15 +43,7 @@ class PcaRbfMatcher:
 
     @staticmethod
     def describe(speech: Take) -> Floats:
-        if speech.lips is None:
-            pictures = log_levels(speech, _BLUR)[:, 2::4, 2::4]
-            rows = pictures.reshape(len(pictures), -1) - pictures.mean()
-        else:
-            rows = measure_lips(speech.patches, speech.lips)
-            places = rows[:, len(SIZES) + 1 :].view(np.complex64)
-            places -= places.mean(1, keepdims=True)
-            rows[:, : len(SIZES)] *= _SIZES
-            rows[:, len(SIZES)] *= _TEETH
+        rows = _pictures(speech) if speech.lips is None else _shapes(speech.patches, speech.lips)
         return np.hstack([_evenly_spaced(edges(speech)), _evenly_spaced(rows)])
 
     def __init__(self, descriptions: Sequence[Floats], labels: Labels) -> None:
@@ -68,11 +61,12 @@ class PcaRbfMatcher:
 
     def compare(self, description: Floats) -> Comparison:
         seen, motion = self._motion(description[None].astype(np.float32))
-        costs = 1 - self._network(self._components(self._row_of(motion)))[0]
-        order = costs.argsort()
+        outputs = self._network(self._components(self._row_of(motion)))[0]
+        order = np.argsort(-outputs)
+        outputs = outputs[order]
         misfit = np.sort(1 - self._edges[self._labels == order[0]] @ seen[0])[:3].mean()
-        lead = costs[order[1]] - costs[order[0]]
-        return Comparison(order, costs[order], (float(misfit), float(lead)))
+        gaps = (outputs[0] - outputs) * (1 if np.ptp(description, axis=0).any() else _PICTURE_GAPS)
+        return Comparison(order, 1 - outputs, gaps, (float(misfit), float(gaps[1])))
 
     def _motion(self, takes: Floats) -> tuple[Floats, Floats]:
         """Mostly what changes within each take. In one picture nothing does: its look is all."""
@@ -124,6 +118,26 @@ def _centres(points: Floats) -> Floats:
 def _distances(a: Floats, b: Floats) -> Floats:
     squares = np.square(a).sum(1)[:, None] + np.square(b).sum(1) - 2 * a @ b.T
     return np.asarray(np.sqrt(squares.clip(0)))
+
+
+def _shapes(patches: list[Pixels], lips: Points) -> Floats:
+    rows = measure_lips(patches, lips)
+    places = rows[:, len(SIZES) + 1 :].view(np.complex64)
+    places -= places.mean(1, keepdims=True)
+    rows[:, : len(SIZES)] *= _SIZES
+    rows[:, len(SIZES)] *= _TEETH
+    return rows
+
+
+def _pictures(speech: Take) -> Floats:
+    """Small pictures of brightness and of outline, folded down the middle to even out the light."""
+    sharp = log_levels(speech, blur=0.6)
+    layers = np.stack([sharp, np.square(np.gradient(sharp, axis=(1, 2))).sum(0)], axis=-1)
+    small = np.array([cv2.GaussianBlur(frame, (0, 0), _BLUR)[2::4, 2::4] for frame in layers])
+    small[..., 1] **= 0.5
+    half = (small + small[:, :, ::-1])[:, :, : small.shape[2] // 2]
+    half -= half.mean((0, 1, 2))
+    return np.asarray(half / (half.std((0, 1, 2)) + 1e-3), np.float32).reshape(len(half), -1)
 
 
 def _evenly_spaced(rows: Floats) -> Floats:

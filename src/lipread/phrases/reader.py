@@ -16,7 +16,7 @@ from lipread.video.frame import Floats
 
 MATCHERS: dict[str, type[Matcher]] = {"dtw": DtwMatcher, "pca-rbf": PcaRbfMatcher}
 DEFAULT_METHOD = "dtw"
-SURE = 0.7  # the probability at which a phrase is given
+SURE = 0.75  # the probability at which a phrase is given
 
 NOT_IN_BOOK = "the lips move, but match no phrase in the book well enough"
 AMBIGUOUS = "it could be any of several phrases in the book"

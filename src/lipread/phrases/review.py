@@ -55,5 +55,5 @@ def judge(
     costs = dict(zip(comparison.phrases.tolist(), comparison.costs.tolist(), strict=True))
     rival = next((phrase for phrase in costs if phrase != own), None)
     lead = np.inf if rival is None else costs[rival] - costs.get(own, np.inf)
-    is_odd = misfit(own) > (_UNLIKE if lead > -_CLEAR else 0)
-    return is_odd, rival if rival is not None and lead < _CLEAR and misfit(rival) < _SAME else None
+    twin = rival if rival is not None and lead < _CLEAR and misfit(rival) < _SAME else None
+    return misfit(own) > (_UNLIKE if lead > -_CLEAR else _SAME), twin
