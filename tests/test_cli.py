@@ -105,6 +105,6 @@ def test_a_failed_crop_leaves_nothing_behind(run, tmp_path):
 
 
 def test_help_loads_no_heavy_library():
-    program = "import sys, lipread.cli;"
-        "print({'av', 'cv2', 'matplotlib', 'numpy', 'onnxruntime'} & {*sys.modules})"
+    heavy = {"av", "cv2", "matplotlib", "numpy", "onnxruntime"}
+    program = f"import sys, lipread.cli; print({heavy} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -17,6 +17,7 @@ _STYLE: dict[Any, object] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "savefig.dpi": 120,
+    "savefig.bbox": "tight",
 }
 
 

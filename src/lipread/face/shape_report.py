@@ -57,10 +57,10 @@ def plot(rows: Iterable[Row], path: Path) -> None:
         for axes, name, column in zip([widths, heights] * 2, SIZES, values.T, strict=False):
             edge, size = name.split("_")
             axes.plot(times, column, label=f"{edge} edge", marker=marker)
-            axes.set_ylabel(f"{size.title()}, in eye distances")
+            axes.set_ylabel(f"{size.title()},\nin eye distances")
         widths.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
         teeth.plot(times, values[:, COLUMNS.index("teeth")], color="dimgrey", marker=marker)
-        teeth.set(ylabel="Teeth, share of the mouth", xlabel="Seconds")
+        teeth.set(ylabel="Teeth,\nshare of the mouth", xlabel="Seconds")
         outlines = bottom.subplots(1, len(shown), sharex=True, sharey=True, squeeze=False)[0]
         for axes, frame in zip(outlines, shown, strict=True):
             for edge in values[frame, COLUMNS.index("outer_0_x") :].reshape(2, -1, 2):

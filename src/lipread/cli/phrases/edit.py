@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from lipread.phrases.sources import Offer
     from lipread.phrases.store import Entry
 
+_MAX_WARNINGS = 10
+
 
 def add(
     book: options.Book,
@@ -73,8 +75,12 @@ def _add(book: "PhraseBook", offers: Sequence["Offer"], threads: int | None) -> 
     added = book.add_all(offers, threads, with_progress)
     _summarise("Added", added.takes)
     _summarise("Already had", added.known)
-    for message in (*added.failures, *(f"warning: {warning}" for warning in added.warnings)):
-        complain(message)
+    for warning in added.warnings[:_MAX_WARNINGS]:
+        complain(f"warning: {warning}")
+    if added.warnings[_MAX_WARNINGS:]:
+        complain(f"for all {len(added.warnings)} warnings, use 'lipread phrases list --check'")
+    for failure in added.failures:
+        complain(failure)
     if added.failures:
         raise typer.Exit(1)
 

@@ -41,7 +41,8 @@ def read(
             failed = True
             continue
         if output_format == "json":
-            print(json.dumps({"file": video, **asdict(match)}, ensure_ascii=False), flush=True)
+            record = {"file": video, **asdict(match, dict_factory=_rounded)}
+            print(json.dumps(record, ensure_ascii=False), flush=True)
         elif match.text:
             print(
                 f"{printable(video)}: {match.text}" if len(videos) > 1 else match.text, flush=True
@@ -55,3 +56,7 @@ def read(
             plot_closeness(match, chart)
     if failed:
         raise typer.Exit(1)
+
+
+def _rounded(fields: list[tuple[str, object]]) -> dict[str, object]:
+    return {name: round(value, 3) if isinstance(value, float) else value for name, value in fields}
