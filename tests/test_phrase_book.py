@@ -119,6 +119,7 @@ def test_pca_rbf_reads_single_pictures_and_stays_the_books_method(tmp_path, mout
         for seed in (1, 2):
             PhraseBook(path, "pca-rbf").add(picture(letter, seed), letter, mouth=mouth)
     assert [PhraseBook(path).read(picture(x, 3), mouth=mouth).text for x in "iuc"] == list("iuc")
+    assert len(PhraseBook(tmp_path / "copy.lipbook").import_takes(path).takes) == 6
     with pytest.raises(LipreadError, match="single pictures"):
         PhraseBook(path).read(mouth_of(mouthed("i")) if mouth else mouthed("i"), mouth=mouth)
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -71,15 +72,46 @@ def test_text_stays_text_in_a_chart(run, folders, book, tmp_path):
 def test_exports_come_back_whole(run, book, tmp_path):
     copy, videos, crops = tmp_path / "copy.lipbook", tmp_path / "videos", tmp_path / "crops.lipbook"
     for target in (copy, videos):
-        assert run("phrases", "export", book, "--out", target) == (0, "", "")
+        assert run("phrases", "export", book, "--out", target) == (0, f"{target}: 6 takes\n", "")
         assert run("phrases", "export", book, "--out", target)[0] == 1
     assert run("phrases", "export", book, "--out", book, "--force")[0] == 1
+    assert run("phrases", "export", book, "--out", f"{book}.bak")[0] == 1
     assert PhraseBook(copy).takes() == PhraseBook(book).takes()
-    assert run("phrases", "import", crops, videos / "takes.jsonl")[::2] == (0, "")
+    assert run("phrases", "import", crops, videos)[::2] == (0, "")
     assert [t.phrase for t in PhraseBook(crops).takes()] == [
         t.phrase for t in PhraseBook(book).takes()
     ]
     assert {path.stat().st_mode & 0o777 for path in (copy, *videos.iterdir())} == {0o600}
+    PhraseBook(book).remove(2)
+    assert run("phrases", "export", book, "--out", videos, "--force")[0] == 0
+    assert sorted(int(path.stem) for path in videos.glob("*.mp4")) == [1, 3, 4, 5, 6]
+
+
+def test_renaming_keeps_the_takes_and_can_join_two_phrases(run, book):
+    assert (
+        run("phrases", "rename", book, "--text", "水をください", "--to", "お水")[1]
+        == 'It is now "お水" (ja)\n'
+    )
+    assert (
+        run("phrases", "rename", book, "--text", "お水", "--to", "palihug", "--tag", "ceb")[0] == 0
+    )
+    assert [(row["text"], row["language"]) for row in listed(run, book)][2:] == [
+        ("Palihug", "ceb")
+    ] * 4
+
+
+def test_what_is_out_of_place_in_a_folder_is_named(run, folders, tmp_path):
+    (root := tmp_path / "takes").mkdir()
+    shutil.copytree(folders / "Palihug", root / "Palihug")
+    shutil.copy(folders / "Palihug" / "3.mp4", root / "Stop.mp4")
+    (root / "Water").mkdir()
+    (root / "notes.txt").write_text("x")
+    code, out, err = run("phrases", "import", tmp_path / "new.lipbook", root)
+    assert (code, out) == (1, 'Added takes 1, 2, 3 of "Palihug"\n')
+    assert [line.split(": ")[1] for line in err.splitlines()] == [
+        str(root / "Stop.mp4"),
+        str(root / "Water"),
+    ]
 
 
 def test_evaluation_shows_a_mislabelled_take_and_refuses_a_repeated_one(run, folders, tmp_path):
@@ -102,13 +134,17 @@ def test_evaluation_shows_a_mislabelled_take_and_refuses_a_repeated_one(run, fol
 
 def test_evaluation_of_a_book_leaves_out_counts_that_it_lacks(run, book, tmp_path):
     code, out, _ = run("phrases", "evaluate", book, "--draws", 4, "--plot", tmp_path / "x.png")
-    assert (code, out.splitlines()[1].split()[:3], out.splitlines()[2]) == (
+    assert (code, out.splitlines()[1].split()[:4], out.splitlines()[2]) == (
         0,
-        ["1", "12", "100.0%"],
+        ["1", "3", "12", "100.0%"],
         "",
     )
     assert "  2   . 100   .  ceb: Palihug" in out
     assert (tmp_path / "x.png").read_bytes().startswith(b"\x89PNG")
+    PhraseBook(book).remove(1)
+    assert (
+        '"Daghang salamat" (ceb) has too few' in run("phrases", "evaluate", book, "--draws", 1)[2]
+    )
     code, _, err = run("phrases", "evaluate", book, "--takes", 2)
     assert (code, "too few takes" in err) == (1, True)
 

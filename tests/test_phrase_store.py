@@ -23,7 +23,7 @@ from pathlib import Path
 from lipread.phrases.store import *
 
 path, count, size, room = Path(sys.argv[1]), *map(int, sys.argv[2:])
-store = Store(path, create=True)
+store = Store(path)
 if room:
     resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size + room,) * 2)
 for _ in range(count):
@@ -39,6 +39,7 @@ def writer(path, count, size, room=0):
 
 def whole_takes(path):
     store = Store(path)
+    store.file.verify()
     return [entry.id for entry in store.entries() if store.track(entry)]
 
 
@@ -98,6 +99,10 @@ def overwrite_a_page(path):
         (lambda path: change(path, "PRAGMA user_version = 2"), "newer release"),
         (lambda path: path.write_bytes(path.read_bytes()[:300_000]), "damaged"),
         (overwrite_a_page, "damaged"),
+        (
+            lambda path: path.write_bytes(path.read_bytes().replace(b"Palihug", b"Palihog", 1)),
+            "damaged",
+        ),
     ],
 )
 def test_a_wrong_or_damaged_file_is_named_and_left_as_it_was(run, book, spoil, cause):
@@ -117,15 +122,45 @@ def test_takes_outlive_their_descriptions(book):
     assert not change(book, "SELECT * FROM descriptions WHERE recipe LIKE 'older%'")
 
 
-def test_a_damaged_track_is_named_and_the_others_are_rescued(book, tmp_path):
+def test_a_damaged_track_is_named_and_replaces_no_good_copy(book, tmp_path):
+    PhraseBook(book).export(copy := tmp_path / "copy.lipbook")
     change(book, "UPDATE tracks SET npz = zeroblob(99) WHERE take = 2")
+    assert ["take 2" in warning for warning in PhraseBook(book).check()] == [True]
+    with pytest.raises(LipreadError, match="take 2"):
+        PhraseBook(book).export(copy, force=True)
+    assert len(whole_takes(copy)) == 6
+
+
+def test_the_other_takes_are_rescued_from_a_book_with_a_lost_page(book, tmp_path):
+    [[track]], data = (
+        change(book, "SELECT npz FROM tracks WHERE take = 2"),
+        bytearray(book.read_bytes()),
+    )
+    page = next(p for p in range(0, len(data), 4096) if data[p + 4 : p + 4096] in track)
+    data[page : page + 4096] = bytes(4096)
+    book.write_bytes(data)
+    with pytest.raises(LipreadError, match="import what is left"):
+        PhraseBook(book)
     added = PhraseBook(tmp_path / "rescued.lipbook").import_takes(book)
     assert (len(added.takes), ["take 2" in cause for cause in added.failures]) == (5, [True])
 
 
+def test_a_copy_is_restored_over_a_book_that_was_killed_in_mid_write(book, tmp_path):
+    PhraseBook(book).export(copy := tmp_path / "copy.lipbook")
+    PhraseBook(book).remove(1, 2, 3)
+    program = (
+        "import os, sqlite3, sys; book = sqlite3.connect(sys.argv[1]);"
+        "book.execute('UPDATE tracks SET npz = zeroblob(3000000)'); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", program, book], check=True)
+    assert book.with_name(book.name + "-journal").exists()
+    PhraseBook(copy).export(book, force=True)
+    assert whole_takes(book) == [1, 2, 3, 4, 5, 6]
+
+
 def test_a_removed_take_leaves_no_bytes_behind(tmp_path):
     path, random = tmp_path / "many.lipbook", np.random.default_rng(0)
-    store, secrets = Store(path, create=True), {}
+    store, secrets = Store(path), {}
     for number in range(150):
         text, name, track = (
             random.bytes(size).hex() for size in (40, 9, random.integers(30, 9000))

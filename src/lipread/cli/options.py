@@ -45,7 +45,7 @@ TakeSource = Annotated[
 ]
 Language = Annotated[
     str,
-    typer.Option("--language", metavar="TAG", help="Such as en or ceb, for takes that give none."),
+    typer.Option("--language", metavar="TAG", help="A language, such as en or ceb."),
 ]
 Method = Annotated[
     Literal["dtw", "pca-rbf"] | None,

@@ -23,7 +23,7 @@ from lipread.phrases.reader import (
     matcher_for,
 )
 from lipread.phrases.review import review
-from lipread.phrases.sources import Offer, list_offers, offer_footage
+from lipread.phrases.sources import Offer, list_offers, method_of, offer_footage
 from lipread.phrases.store import Entry, NewTake, Store
 from lipread.phrases.take import StillLipsError, Take
 from lipread.video.frame import Floats
@@ -49,7 +49,11 @@ class PhraseBook:
     def __init__(self, path: PathLike, method: str | None = None, *, create: bool = True) -> None:
         if method:
             matcher_for(method)
-        self._store, self._method = Store(Path(path), create), method
+        self._store, self._method = Store(Path(path)), method
+        if self._store.file.exists():
+            self._store.file.verify()
+        elif not create:
+            raise self._store.file.error("no such phrase book")
         self._lock = Lock()
         self._described: dict[type[Matcher], dict[str, Floats]] = {}
         self._ready: tuple[object, PhraseReader] | None = None
@@ -74,7 +78,7 @@ class PhraseBook:
         added, offer = Added(), offer_footage(Footage(video, mouth, fps), text, language)
         self._admit(mouth)
         self._keep(self._prepare(offer), added)
-        return replace(added, warnings=self.check([take.id for take in added.takes]))
+        return replace(added, warnings=self._review({take.id for take in added.takes}))
 
     def import_takes(
         self,
@@ -83,9 +87,13 @@ class PhraseBook:
         *,
         mouth: bool = False,
         threads: int | None = None,
+        progress: Progress = quietly,
     ) -> Added:
         """Add the takes of a manifest, a folder that has a folder for each phrase, or a book."""
-        return self.add_all(list_offers(Path(source), language, mouth), threads)
+        offers = list_offers(Path(source), language, mouth)
+        if not self._method and not self.takes():
+            self._method = method_of(Path(source))
+        return self.add_all(offers, threads, progress)
 
     def add_all(
         self,
@@ -107,7 +115,7 @@ class PhraseBook:
                 raise
             except LipreadError as error:
                 added.failures.append(f"{offer.origin}: {error}")
-        return replace(added, warnings=self.check([take.id for take in added.takes]))
+        return replace(added, warnings=self._review({take.id for take in added.takes}))
 
     def read(self, video: Source, *, mouth: bool = False, fps: float = 25.0) -> Match:
         """Read one phrase from a path, a binary file, or uint8 frames that come `fps` a second.
@@ -129,13 +137,28 @@ class PhraseBook:
         """Set up for reading now, which the first reading otherwise does."""
         return self._reader()[1]
 
-    def check(self, takes: Collection[int] | None = None) -> list[str]:
-        """Warnings of a take that is unlike its siblings, and of phrases that look the same."""
-        entries = self.takes()
-        numbers = {entry.id for entry in entries} if takes is None else set(takes)
-        if not numbers or not entries or entries[0].kind.picture:
-            return []
-        return review(entries, self._descriptions(entries, DtwMatcher), numbers)
+    def check(self) -> list[str]:
+        """Warnings of damaged takes, takes unlike their siblings and phrases that look the same."""
+        entries, damaged = self.takes(), []
+        for entry in entries:
+            try:
+                self._store.track(entry)
+            except BookError as error:
+                damaged.append(str(error))
+        return damaged or self._review({entry.id for entry in entries})
+
+    def rename(
+        self, text: str, language: str = "", *, to: str | None = None, tag: str | None = None
+    ) -> Phrase:
+        """Change a phrase's text, its language tag, or both. It joins a phrase that has them."""
+        entries = self._store.filled()
+        old = _find(entries, text, language)
+        new = Phrase.of(old.text if to is None else to, old.language if tag is None else tag)
+        others = (
+            e.phrase for e in entries if e.phrase != old and e.phrase.language == new.language
+        )
+        self._store.rename(old, new := new.among(others) or new)
+        return new
 
     def remove(self, *takes: int) -> list[Entry]:
         """Erase takes by their numbers."""
@@ -144,15 +167,14 @@ class PhraseBook:
             raise BookError(f"the book has no take {missing[0]}")
         removed = [entries[number] for number in dict.fromkeys(takes)]
         self._store.remove(removed)
-        self._described, self._ready = {}, None
+        with self._lock:
+            self._described, self._ready = {}, None
         return removed
 
     def remove_phrase(self, text: str, language: str = "") -> list[Entry]:
         """Erase every take of a phrase."""
-        entries, asked = self._store.filled(), Phrase.of(text, language)
-        phrase = asked.among(entry.phrase for entry in entries)
-        if not phrase or asked.language not in ("", phrase.language):
-            raise BookError(f"the book has no phrase {asked}")
+        entries = self._store.filled()
+        phrase = _find(entries, text, language)
         return self.remove(*(entry.id for entry in entries if entry.phrase == phrase))
 
     def export(self, path: PathLike, *, force: bool = False) -> None:
@@ -174,21 +196,31 @@ class PhraseBook:
         entry, is_new = self._store.add(take, self._method)
         (added.takes if is_new else added.known).append(entry)
 
+    def _review(self, takes: Collection[int]) -> list[str]:
+        if not takes:
+            return []
+        with self._lock:
+            if any(entry.kind.picture for entry in self.takes()):
+                return []
+            entries, descriptions = self._descriptions(DtwMatcher)
+        return review(entries, descriptions, takes)
+
     def _reader(self) -> tuple[list[Entry], PhraseReader]:
         """Set up anew whenever the book has changed, here or in another program."""
         with self._lock:
             entries = self._store.filled()
             matcher = matcher_for(self.method, entries[0].kind.picture)
             if not self._ready or self._ready[0] != (entries, matcher):
-                said = [entry.phrase for entry in entries]
-                reader = PhraseReader(matcher, self._descriptions(entries, matcher), said)
-                self._ready = (entries, matcher), reader
+                entries, descriptions = self._descriptions(matcher)
+                said = [entry.phrase for entry in entries or self._store.filled()]
+                self._ready = (entries, matcher), PhraseReader(matcher, descriptions, said)
             return entries, self._ready[1]
 
-    def _descriptions(self, entries: list[Entry], matcher: type[Matcher]) -> list[Floats]:
+    def _descriptions(self, matcher: type[Matcher]) -> tuple[list[Entry], list[Floats]]:
         """From memory, else from the file, else worked out again from the take's track."""
-        recipe, known = matcher.recipe(), dict(self._described.get(matcher, {}))
-        known |= self._store.descriptions([e for e in entries if e.sha256 not in known], recipe)
+        recipe, known = matcher.recipe(), self._described.get(matcher, {})
+        entries, stored = self._store.described(recipe, known)
+        known = known | stored
         for entry in entries:
             if entry.sha256 not in known:
                 fresh = _describe_for_all(Take.from_bytes(self._store.track(entry)))
@@ -196,7 +228,15 @@ class PhraseBook:
                 with suppress(StoreError):  # a read-only book still reads
                     self._store.redescribe(entry, fresh)
         self._described[matcher] = {entry.sha256: known[entry.sha256] for entry in entries}
-        return [known[entry.sha256] for entry in entries]
+        return entries, [known[entry.sha256] for entry in entries]
+
+
+def _find(entries: list[Entry], text: str, language: str) -> Phrase:
+    asked = Phrase.of(text, language)
+    phrase = asked.among(entry.phrase for entry in entries)
+    if not phrase or asked.language not in ("", phrase.language):
+        raise BookError(f"the book has no phrase {asked}")
+    return phrase
 
 
 def _describe_for_all(take: Take) -> dict[str, Floats]:

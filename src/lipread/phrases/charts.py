@@ -6,15 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from lipread.phrases.reader import Match
-from lipread.phrases.report import MAX_MATRIX, Confusions, Tallies, caption, confusions
+from lipread.phrases.report import MAX_MATRIX, Confusions, Tallies, caption, fullest
 from lipread.plots import figure_at
 
 _MAX_LABEL = 32
 
 
 def plot_evaluation(tallies: Tallies, path: Path) -> None:
-    most, last = list(tallies.items())[-1]
-    matrices = confusions(last)
+    most, matrices = fullest(tallies)
     with figure_at(path, 14, 8) as figure:
         corner = "languages" if "languages" in matrices else "."
         panels = figure.subplot_mosaic(

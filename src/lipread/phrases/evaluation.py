@@ -20,8 +20,7 @@ from lipread.phrases.reader import (
     likeliest_language,
     matcher_for,
 )
-from lipread.phrases.sources import Offer, list_offers
-from lipread.phrases.store import Store, is_book
+from lipread.phrases.sources import Offer, list_offers, method_of
 from lipread.phrases.take import Kind, Take
 from lipread.video.frame import Floats
 
@@ -61,6 +60,10 @@ class Tally:
                 tally.given_wrong += bool(match.text) and first != phrase
         return tally
 
+    @property
+    def said(self) -> set[Phrase]:
+        return {phrase for phrase, _ in self.phrases}
+
     def rates(self) -> dict[str, float]:
         total = self.phrases.total()
         return {
@@ -85,7 +88,7 @@ class Evaluation:
         threads: int | None = None,
         progress: Progress = quietly,
     ) -> None:
-        self._method = method or (is_book(source) and Store(source).method()) or DEFAULT_METHOD
+        self._method = method or method_of(source) or DEFAULT_METHOD
         self._threads, self._progress = threads, progress
         self._kind: Kind | None = None
         self._phrases: set[Phrase] = set()
@@ -112,6 +115,10 @@ class Evaluation:
             for count, trials in plans.items()
             if trials
         }
+
+    def unread(self, tallies: dict[int | None, Tally]) -> list[Phrase]:
+        said = (tally.said for tally in tallies.values())
+        return [] if self._tests else sorted(self._phrases.difference(*said))
 
     def _load(self, offers: Sequence[Offer]) -> Iterator[Sample]:
         def load(offer: Offer) -> tuple[Phrase, Kind, Floats]:

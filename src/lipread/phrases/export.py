@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from lipread.corpus.manifest import read_manifest
 from lipread.errors import BookError
 from lipread.face.crop import LIPS_AND_CHIN, mouth_view
 from lipread.files import refuse_overwrite, written_whole
-from lipread.phrases.store import SUFFIX, Entry, Store
+from lipread.phrases.database import SUFFIX
+from lipread.phrases.store import Entry, Store
 from lipread.phrases.take import Take
 from lipread.video.encode import write_frames
 from lipread.video.frame import Region, sample
@@ -18,16 +20,36 @@ MANIFEST = "takes.jsonl"
 
 
 def export_book(store: Store, entries: list[Entry], target: Path, force: bool) -> None:
-    if target.suffix.lower() == SUFFIX:
-        refuse_overwrite(target, force)
-        if os.path.exists(target) and target.samefile(store.path):
-            raise BookError(f"{target} is the book itself")
-        with written_whole(target) as scratch:
-            store.copy(scratch)
-        return
+    is_copy = target.suffix.lower() == SUFFIX
+    if target.suffix and not is_copy and not target.is_dir():
+        raise BookError(
+            f"{target}: end the name in {SUFFIX} for a copy, or in no suffix for videos"
+        )
+    for entry in entries:
+        store.track(entry)  # a damaged take must not replace a good copy
+    if is_copy:
+        _copy(store, target, force)
+    else:
+        _write_videos(store, entries, target, force)
+
+
+def _copy(store: Store, target: Path, force: bool) -> None:
+    refuse_overwrite(target, force)
+    if os.path.exists(target) and target.samefile(store.file.path):
+        raise BookError(f"{target} is the book itself")
+    with written_whole(target) as scratch:
+        store.file.copy(scratch)
+        Path(f"{target}-journal").unlink(missing_ok=True)  # SQLite would play it into the copy
+
+
+def _write_videos(store: Store, entries: list[Entry], target: Path, force: bool) -> None:
     names = [f"{entry.id:04}.{'png' if entry.kind.picture else 'mp4'}" for entry in entries]
     for name in (MANIFEST, *names):
         refuse_overwrite(target / name, force)
+    if (target / MANIFEST).exists():  # an earlier export may hold takes that have since been erased
+        for clip in read_manifest(target / MANIFEST, wordless=True):
+            if clip.video.parent == target and clip.video.stem.isdigit() and clip.mouth:
+                clip.video.unlink(missing_ok=True)
     rows = []
     for entry, name in zip(entries, names, strict=True):
         with written_whole(target / name) as scratch:

@@ -12,6 +12,13 @@ MAX_CHARACTERS = 500
 _TAG = re.compile(r"[a-z]{2,8}(-[a-z0-9]{1,8}){0,7}")
 
 
+def language_tag(written: str | None) -> str:
+    tag = (written or "").strip().lower().replace("_", "-")
+    if tag and not _TAG.fullmatch(tag):
+        raise BookError(f"{written!r} is not a language tag, such as en, ceb or zh-hant")
+    return tag
+
+
 class Phrase(NamedTuple):
     text: str
     language: str = ""
@@ -26,10 +33,7 @@ class Phrase(NamedTuple):
             raise BookError(f"the phrase {text!r} holds a control character, or is not UTF-8")
         if categories <= {"Cf", "Zs"}:
             raise BookError("the phrase has no text")
-        tag = (language or "").strip().lower().replace("_", "-")
-        if tag and not _TAG.fullmatch(tag):
-            raise BookError(f"{language!r} is not a language tag, such as en, ceb or zh-hant")
-        return cls(text, tag)
+        return cls(text, language_tag(language))
 
     def __str__(self) -> str:
         return f'"{self.text}" ({self.language})' if self.language else f'"{self.text}"'

@@ -48,10 +48,17 @@ def confusions(tally: Tally) -> dict[str, Confusions]:
     return found | ({"languages": Confusions.of(languages)} if several else {})
 
 
+def fullest(tallies: Tallies) -> tuple[int | None, dict[str, Confusions]]:
+    """The confusions at the most takes that still leave a take of every phrase to read."""
+    takes = max(reversed(list(tallies)), key=lambda count: len(tallies[count].said))
+    return takes, confusions(tallies[takes])
+
+
 def as_json(tallies: Tallies) -> list[dict[str, object]]:
     return [
         {
             "takes": takes,
+            "phrases_read": len(tally.said),
             "readings": tally.phrases.total(),
             **tally.rates(),
             **{
@@ -64,8 +71,7 @@ def as_json(tallies: Tallies) -> list[dict[str, object]]:
 
 
 def as_tables(tallies: Tallies) -> str:
-    most, last = list(tallies.items())[-1]
-    matrices = confusions(last)
+    most, matrices = fullest(tallies)
     columns = {
         "accuracy": "Accuracy",
         **({"language_accuracy": "Language"} if "languages" in matrices else {}),
@@ -73,10 +79,13 @@ def as_tables(tallies: Tallies) -> str:
         "given_wrong": "Given wrong",
         "declined": "Declined",
     }
-    lines = ["Takes  Readings  " + "  ".join(columns.values())]
+    lines = ["Takes  Phrases  Readings  " + "  ".join(columns.values())]
     for takes, tally in tallies.items():
         cells = (f"{tally.rates()[name]:{len(title)}.1%}" for name, title in columns.items())
-        lines.append(f"{takes or 'all':>5}  {tally.phrases.total():8}  " + "  ".join(cells))
+        lines.append(
+            f"{takes or 'all':>5}  {len(tally.said):7}  {tally.phrases.total():8}  "
+            + "  ".join(cells)
+        )
     for name, matrix in matrices.items():
         labels, percentages = matrix.shown()
         lines += ["", f"{caption(name, matrix, most)}. Rows were said, columns read"]

@@ -34,10 +34,11 @@ def review(
                 f"{entry.phrase}: check it, and remove it if it went wrong"
             )
         elif twin is not None:
-            first, second = sorted([labels[index], twin])
+            first, second = (phrases[label] for label in sorted([labels[index], twin]))
+            is_retagged = first.text.casefold() == second.text.casefold()
+            advice = "give them one language" if is_retagged else "reword one"
             warnings.append(
-                f"{phrases[first]} and {phrases[second]} look the same on the lips: "
-                "reword one, or both may be declined"
+                f"{first} and {second} look the same on the lips: {advice}, or both may be declined"
             )
     return list(dict.fromkeys(warnings))
 

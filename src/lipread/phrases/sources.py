@@ -1,19 +1,23 @@
 """Labelled takes on offer: from a manifest, a folder with a folder for each phrase, or a book."""
 
+import mimetypes
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from lipread.corpus.manifest import Clip, read_manifest
+from lipread.corpus.manifest import read_manifest
 from lipread.errors import CorpusError
 from lipread.face.footage import Footage
-from lipread.phrases.phrase import Phrase
-from lipread.phrases.store import Store, is_book
+from lipread.phrases.database import is_book
+from lipread.phrases.export import MANIFEST
+from lipread.phrases.phrase import Phrase, language_tag
+from lipread.phrases.store import Store
 from lipread.phrases.take import Take
 from lipread.video.source import in_natural_order
 
+_LAYOUT = "put each phrase's takes in a folder named after the phrase"
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -45,6 +49,7 @@ def offer_footage(footage: Footage, text: str, language: str, speaker: str = "")
 
 def list_offers(source: Path, language: str = "", mouth: bool = False) -> list[Offer]:
     """`language` and `mouth` are for the takes that do not say."""
+    language = language_tag(language)
     if is_book(source):
         store = Store(source)
         return [
@@ -58,7 +63,12 @@ def list_offers(source: Path, language: str = "", mouth: bool = False) -> list[O
             )
             for entry in store.filled()
         ]
-    clips = _in_folders(source) if source.is_dir() else read_manifest(source, wordless=True)
+    if _is_footage(source):
+        raise CorpusError(f"{source}: this is one take, not a list of them: add it with its text")
+    if os.path.isfile(source / MANIFEST):
+        source /= MANIFEST
+    if source.is_dir():
+        return _in_folders(source, language, mouth)
     return [
         offer_footage(
             replace(clip.footage(), mouth=clip.mouth or mouth),
@@ -66,20 +76,39 @@ def list_offers(source: Path, language: str = "", mouth: bool = False) -> list[O
             clip.language or language,
             clip.speaker,
         )
-        for clip in clips
+        for clip in read_manifest(source, wordless=True)
     ]
 
 
-def _in_folders(folder: Path) -> list[Clip]:
-    clips = [
-        Clip(video, phrase.name)
-        for phrase in _contents(folder)
-        if phrase.is_dir()
-        for video in _contents(phrase)
-    ]
-    if not clips:
-        raise CorpusError(f"{folder}: put each phrase's takes in a folder named after the phrase")
-    return clips
+def method_of(source: Path) -> str | None:
+    return Store(source).method() if is_book(source) else None
+
+
+def _in_folders(folder: Path, language: str, mouth: bool) -> list[Offer]:
+    """What looks meant as a phrase but is out of place is offered too, so that it is named."""
+
+    def misplaced(path: Path, cause: str) -> Offer:
+        def track() -> bytes:
+            raise CorpusError(cause)
+
+        return Offer(str(path), path.name, path.stem, language, mouth, track)
+
+    contents, offers = _contents(folder), []
+    if not any(path.is_dir() for path in contents):
+        raise CorpusError(f"{folder}: {_LAYOUT}")
+    for path in contents:
+        if path.is_dir():
+            takes = [offer_footage(Footage(v, mouth), path.name, language) for v in _contents(path)]
+            offers += takes or [misplaced(path, "the folder holds no takes")]
+        elif _is_footage(path):
+            offers.append(misplaced(path, _LAYOUT))
+    return offers
+
+
+def _is_footage(path: Path) -> bool:
+    return not path.is_dir() and (mimetypes.guess_type(path.name)[0] or "").startswith(
+        ("video/", "image/")
+    )
 
 
 def _contents(folder: Path) -> list[Path]:

@@ -69,7 +69,7 @@ def _folder(folder: Path, fps: float) -> Iterator[Frame]:
         if path.suffix.lower() in _IMAGE_SUFFIXES
     ]
     if not images:
-        raise VideoError("the folder holds no images")
+        raise VideoError("the folder holds no images; a folder is read as the frames of one video")
     for index, path in enumerate(in_natural_order(images)):
         try:
             yield replace(next(_file(path, 0.0)), time=index / fps)

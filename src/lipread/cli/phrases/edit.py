@@ -1,6 +1,5 @@
-"""Add takes to a book, and erase them."""
+"""Add takes to a book, correct them, and erase them."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,8 +8,7 @@ from lipread.cli import options
 from lipread.cli.terminal import complain, with_progress
 
 if TYPE_CHECKING:
-    from lipread.phrases.book import PhraseBook
-    from lipread.phrases.sources import Offer
+    from lipread.phrases.book import Added
     from lipread.phrases.store import Entry
 
 _MAX_WARNINGS = 10
@@ -33,7 +31,7 @@ def add(
 
     phrase = Phrase.of(text, language)
     offers = [offer_footage(Footage(video, mouth), *phrase) for video in videos]
-    _add(PhraseBook(book, method), offers, threads)
+    _report(PhraseBook(book, method).add_all(offers, threads, with_progress))
 
 
 def import_takes(
@@ -46,9 +44,28 @@ def import_takes(
 ) -> None:
     """Add the takes of many phrases."""
     from lipread.phrases.book import PhraseBook
-    from lipread.phrases.sources import list_offers
 
-    _add(PhraseBook(book, method), list_offers(source, language, mouth), threads)
+    opened = PhraseBook(book, method)
+    _report(
+        opened.import_takes(source, language, mouth=mouth, threads=threads, progress=with_progress)
+    )
+
+
+def rename(
+    book: options.Book,
+    text: Annotated[str, typer.Option(metavar="PHRASE", help="The phrase as it is.")],
+    language: options.Language = "",
+    to: Annotated[str | None, typer.Option(metavar="PHRASE", help="Its new text.")] = None,
+    tag: Annotated[
+        str | None, typer.Option("--tag", metavar="TAG", help="Its new language.")
+    ] = None,
+) -> None:
+    """Correct a phrase's text or language."""
+    if to is None and tag is None:
+        raise typer.BadParameter("give --to, --tag or both")
+    from lipread.phrases.book import PhraseBook
+
+    print(f"It is now {PhraseBook(book).rename(text, language, to=to, tag=tag)}")
 
 
 def remove(
@@ -71,8 +88,7 @@ def remove(
     _summarise("Erased", removed)
 
 
-def _add(book: "PhraseBook", offers: Sequence["Offer"], threads: int | None) -> None:
-    added = book.add_all(offers, threads, with_progress)
+def _report(added: "Added") -> None:
     _summarise("Added", added.takes)
     _summarise("Already had", added.known)
     for warning in added.warnings[:_MAX_WARNINGS]:

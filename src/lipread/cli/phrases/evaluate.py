@@ -51,6 +51,8 @@ def evaluate(
         if as_json
         else report.as_tables(tallies)
     )
+    for phrase in evaluation.unread(tallies):
+        complain(f"{phrase} has too few takes to be read, and was only a rival")
     if plot:
         from lipread.phrases.charts import plot_evaluation
 

@@ -58,6 +58,7 @@ def list_takes(
             record = {"take": entry.id, **entry.phrase._asdict(), "name": entry.name}
             print(json.dumps(record | entry.kind._asdict(), ensure_ascii=False))
     else:
+        print(f"{len(entries)} takes, read by {opened.method}")
         for phrase in dict.fromkeys(entry.phrase for entry in entries):
             print(phrase)
             print(*(f"{e.id:6}  {e.name}" for e in entries if e.phrase == phrase), sep="\n")
@@ -78,4 +79,6 @@ def export(
     """Back a book up, or write its takes as videos with a manifest."""
     from lipread.phrases.book import PhraseBook
 
-    PhraseBook(book).export(out, force=force)
+    opened = PhraseBook(book)
+    opened.export(out, force=force)
+    print(f"{out}: {len(opened.takes())} takes")
