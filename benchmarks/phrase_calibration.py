@@ -14,6 +14,7 @@ from phrase_takes import (
     miracl,
     open_books,
     places_of,
+    poses,
     usable,
     widest_moment,
 )
@@ -99,11 +100,7 @@ def look_alike_trials(method: str) -> list[Trial]:
             trials += [(enrolled, queries[: 2 * QUERIES]) for enrolled, queries in drawn]
     letters = clips("avletters/train.jsonl")
     halves = [Takes([c for c in letters if c.video.stem.endswith(n)], method) for n in "12"]
-    for first, second in (halves, halves[::-1]):
-        trials.append((first.enrolled, second.queries))
-        if MATCHERS[method].takes_pictures:
-            trials.append((first.read_from(widest_moment), second.read_from(widest_moment)))
-    return trials
+    return trials + [(a.enrolled, b.queries) for a, b in (halves, halves[::-1])]
 
 
 def calibrate(
@@ -147,3 +144,7 @@ def calibrate(
 if __name__ == "__main__":
     name = method_argument(__doc__)
     print(calibrate(tuning_sets(name), look_alike_trials(name), name))
+    if MATCHERS[name].takes_pictures:
+        talkers = {talker: (own, own.queries) for talker, own in poses(["train"]).items()}
+        letters = Takes(clips("avletters/train.jsonl"), name).read_from(widest_moment)
+        print("For pictures:", calibrate(talkers, draw_trials(letters, 1, 1), name))

@@ -1,10 +1,11 @@
 """What a phrase book says for what it does not hold, and which takes it warns of."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 from another_day import Recording
-from phrase_takes import Takes, clips, cut, method_argument, miracl, open_books, places_of
+from phrase_takes import Takes, clips, cut, method_argument, miracl, open_books, places_of, poses
 
 from lipread.phrases.dtw import DtwMatcher
 from lipread.phrases.evaluation import Sample
@@ -22,8 +23,13 @@ def given(reader: PhraseReader, sample: Sample) -> str:
 def report(
     name: str, takes: Takes, phrases: int, count: int, queries: list, **silent: list
 ) -> None:
+    books = open_books(takes, queries, phrases, count, DRAWS)
+    report_books(f"{name}, {phrases} phrases of {count} takes", books, **silent)
+
+
+def report_books(name: str, books: Iterable, **silent: list) -> None:
     outcomes = defaultdict(list)
-    for reader, known, strangers in open_books(takes, queries, phrases, count, DRAWS):
+    for reader, known, strangers in books:
         for sample in known[:QUERIES]:
             text = given(reader, sample)
             outcomes["given right"].append(text == sample.phrase.text)
@@ -31,7 +37,7 @@ def report(
         for kind, samples in {"strangers": strangers[:QUERIES], **silent}.items():
             outcomes[f"{kind} declined"] += [not given(reader, sample) for sample in samples]
     figures = ", ".join(f"{key} {np.mean(values):.1%}" for key, values in outcomes.items())
-    print(f"{name}, {phrases} phrases of {count} takes: {figures}", flush=True)
+    print(f"{name}: {figures}", flush=True)
 
 
 def near_misses(count: int) -> None:
@@ -90,7 +96,11 @@ report("MIRACL, another day", faces, 10, 5, another_day)
 untuned = Takes([clip for clip in miracl() if clip.language == "phrases"], METHOD)
 for size in [(5, 5), (2, 1), (3, 2)]:
     report("MIRACL's untuned phrases", untuned, *size, untuned.queries)
-if METHOD == "dtw":
+if METHOD == "pca-rbf":
+    talkers = poses(["train", "test"]).values()
+    books = (book for own in talkers for book in open_books(own, own.queries, 3, 2, DRAWS))
+    report_books("AVLetters, pictures of 3 poses of 2 takes", books)
+else:
     for name, part in {"beginnings": (0, 2), "endings": (4, 6)}.items():
         grid = Takes(cut(clips("grid/test.jsonl"), *part), METHOD)
         for size in [(8, 5), (2, 1)]:

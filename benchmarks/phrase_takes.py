@@ -100,6 +100,18 @@ def widest_moment(clip: Clip) -> Footage:
     return Footage(pictures[[change.argmax()]], mouth=True)
 
 
+def poses(parts: list[str]) -> dict[str, Takes]:
+    """Each AVLetters talker's pictures of four poses: at rest, and the widest of R, E and U."""
+    talkers = {}
+    letters = [c for part in parts for c in clips(f"avletters/{part}.jsonl") if c.text in "reua"]
+    for talker in sorted({clip.speaker for clip in letters}):
+        takes = talkers[talker] = Takes([c for c in letters if c.speaker == talker], "pca-rbf")
+        takes.enrolled = takes.queries = takes.read_from(
+            lambda c: replace(c.footage(), end=0.01) if c.text == "a" else widest_moment(c)
+        )
+    return talkers
+
+
 def usable(samples: Iterable[Sample]) -> list[Sample]:
     return [sample for sample in samples if sample.description is not None]
 

@@ -1,4 +1,4 @@
-"""Learn the face that `lipread synth` animates, from GRID's training clips. About five minutes.
+"""Learn the face that `lipread synth` animates, from GRID's training clips. About three minutes.
 
 python recipes/grid/talker.py DATA/grid/train.jsonl [OUT.npz]
 """

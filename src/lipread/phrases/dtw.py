@@ -1,5 +1,6 @@
 """The default matcher: warp each take onto the query, and weigh where the rivals differ."""
 
+import math
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import ClassVar
@@ -16,6 +17,7 @@ from lipread.video.frame import Floats
 _PENALTY = 0.15  # for holding one sequence while the other moves on
 _SOUNDS_SHARE = 0.35
 _FLOOR = 0.02
+_ENOUGH = 600  # takes to whiten by
 _OWN_MEAN = 0.75  # a take's mean look is mostly that day's light and pose, and partly its phrase
 _SKETCH = 16  # frames to which all takes are brought, to pick those worth a close look
 _MAX_PHRASES, _MAX_TAKES = 8, 10  # that get one
@@ -27,7 +29,7 @@ _MAX_LOOSENESS = 0.1  # beyond it, a take is mislabelled and must not let strang
 
 
 class DtwMatcher:
-    confidence: ClassVar = Confidence(14.1, (-15.1, 12.3, 6.5, -17.3, -7.8), 0.02)
+    confidence = Confidence(14.1, (-15.1, 12.3, 6.5, -17.3, -7.8), 0.02)
     needs_exact_lips: ClassVar = False
     takes_pictures: ClassVar = False
 
@@ -41,9 +43,11 @@ class DtwMatcher:
 
     def __init__(self, descriptions: Sequence[Floats], labels: Labels) -> None:
         self._descriptions, self._labels = descriptions, labels
-        sketches = np.stack([_sketch(description) for description in descriptions])
-        self._space = _Space(sketches)
-        self._sketches = self._space(sketches)
+        some = descriptions[:: math.ceil(len(descriptions) / _ENOUGH)]
+        self._space = _Space(np.stack([_sketch(description) for description in some]))
+        self._sketches = np.empty((len(labels), _SKETCH, some[0].shape[1]), np.float32)
+        for sketch, description in zip(self._sketches, descriptions, strict=True):
+            sketch[:] = self._space(_sketch(description))
         self._frames = lru_cache(maxsize=512)(lambda take: self._space(descriptions[take]))
         self._looseness = cache(self._measure_looseness)
 

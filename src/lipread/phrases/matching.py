@@ -40,7 +40,7 @@ class Confidence(NamedTuple):
 
 
 class Matcher(Protocol):
-    confidence: ClassVar[Confidence]
+    confidence: Confidence
     needs_exact_lips: ClassVar[bool]
     takes_pictures: ClassVar[bool]
 

@@ -25,15 +25,15 @@ _FRAME_POWER, _POWER = 0.25, 0.1  # of whitening, where 0.5 is whole
 _MAX_CENTRES = 20  # for each phrase
 _NEIGHBOURS = 5  # whose mean distance is a centre's width
 _RIDGE = 0.01
-_PICTURE_GAPS = 0.3  # on single pictures, the outputs swing far more than they are right
 _STILL = 0.35  # how much a take's mean counts beside its motion
 _EVEN = 0.6  # frames are spaced by the motion between them, plus this much of its mean
 _SIZES, _TEETH = 2, 1.5  # weights, since the contours have far more numbers
 _BLUR = 3  # pixels; sharper pictures tell more of where the mouth lies than of its shape
+_FOR_VIDEO = Confidence(3.2, (-6.1, 1.3), 0.1)
+_FOR_PICTURES = Confidence(-0.8, (-1.1, 15.6), 0.028)
 
 
 class PcaRbfMatcher:
-    confidence: ClassVar = Confidence(3.2, (-6.1, 1.3), 0.1)
     needs_exact_lips: ClassVar = True
     takes_pictures: ClassVar = True
 
@@ -50,6 +50,7 @@ class PcaRbfMatcher:
         if labels.max() == 0:
             raise BookError("the pca-rbf method needs at least two phrases")
         takes = np.array(descriptions, np.float32)
+        self.confidence = _FOR_VIDEO if np.ptp(takes, axis=1).any() else _FOR_PICTURES
         self._usual, self._labels = takes.mean((0, 1)), labels
         self._edges, motion = self._motion(takes)
         frames = motion.reshape(len(takes) * FRAMES, -1)
@@ -64,9 +65,12 @@ class PcaRbfMatcher:
         outputs = self._network(self._components(self._row_of(motion)))[0]
         order = np.argsort(-outputs)
         outputs = outputs[order]
-        misfit = np.sort(1 - self._edges[self._labels == order[0]] @ seen[0])[:3].mean()
-        gaps = (outputs[0] - outputs) * (1 if np.ptp(description, axis=0).any() else _PICTURE_GAPS)
-        return Comparison(order, 1 - outputs, gaps, (float(misfit), float(gaps[1])))
+        misfits, gaps = 1 - self._edges @ seen[0], outputs[0] - outputs
+        is_best = self._labels == order[0]
+        evidence = float(np.sort(misfits[is_best])[:3].mean()), float(gaps[1])
+        if self.confidence is _FOR_PICTURES:  # many letters share a pose, which noise then parts
+            gaps *= misfits[~is_best].min() ** 2
+        return Comparison(order, 1 - outputs, gaps, evidence)
 
     def _motion(self, takes: Floats) -> tuple[Floats, Floats]:
         """Mostly what changes within each take. In one picture nothing does: its look is all."""
