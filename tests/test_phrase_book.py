@@ -65,6 +65,10 @@ def test_a_face_lost_in_mid_phrase_and_endless_speech_are_refused(book):
     frames[40:50] = 0
     with pytest.raises(LipreadError, match=r"no face in view at 1\.6 s"):
         PhraseBook(book).add(frames, "broken")
+    frames[40:] = 0
+    with pytest.raises(LipreadError, match="in mid-phrase"):
+        PhraseBook(book).read(frames)
+    assert PhraseBook(book).read([*frames[-9:], *mouthed(THANKS), *frames[-9:]]).text
     with pytest.raises(LipreadError, match="over 15 s"):
         PhraseBook(book).read(frame for _ in iter(int, 1) for frame in mouthed(THANKS))
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import ClassVar
 
 import cv2
@@ -16,7 +16,7 @@ from lipread.video.frame import Floats
 
 _PENALTY = 0.15  # for holding one sequence while the other moves on
 _SOUNDS_SHARE = 0.35
-_FLOOR = 0.02
+_FLOOR = 0.02  # of whitening
 _ENOUGH = 600  # takes to whiten by
 _OWN_MEAN = 0.75  # a take's mean look is mostly that day's light and pose, and partly its phrase
 _SKETCH = 16  # frames to which all takes are brought, to pick those worth a close look
@@ -44,12 +44,12 @@ class DtwMatcher:
     def __init__(self, descriptions: Sequence[Floats], labels: Labels) -> None:
         self._descriptions, self._labels = descriptions, labels
         some = descriptions[:: math.ceil(len(descriptions) / _ENOUGH)]
-        self._space = _Space(np.stack([_sketch(description) for description in some]))
+        self._space = space = _Space(np.stack([_sketch(description) for description in some]))
         self._sketches = np.empty((len(labels), _SKETCH, some[0].shape[1]), np.float32)
         for sketch, description in zip(self._sketches, descriptions, strict=True):
             sketch[:] = self._space(_sketch(description))
-        self._frames = lru_cache(maxsize=512)(lambda take: self._space(descriptions[take]))
-        self._looseness = cache(self._measure_looseness)
+        self._frames = lru_cache(maxsize=512)(lambda take: space(descriptions[take]))
+        self._loosenesses: dict[int, float] = {}
 
     def compare(self, description: Floats, without: int | None = None) -> Comparison:
         """`without` leaves one of the book's takes out."""
@@ -88,15 +88,15 @@ class DtwMatcher:
         costs = distances(_costs(_plain(description), frames), lengths, _PENALTY)
         return float(-_SOFTNESS * np.log(np.exp(-costs / _SOFTNESS).mean()))
 
-    def _measure_looseness(self, phrase: int) -> float:
+    def _looseness(self, phrase: int) -> float:
         """How much more than is usual its takes differ from each other, as a new one then may."""
         takes = np.flatnonzero(self._labels == phrase)[-_MAX_TAKES:]
         if len(takes) < 2:
             return 0.0
-        misfits = [
-            self.misfit(self._descriptions[take], takes[takes != take]) for take in takes[-3:]
-        ]
-        return float(min(np.mean(misfits) - _SIBLING, _MAX_LOOSENESS) * (1 - 1 / len(takes)))
+        if phrase not in self._loosenesses:
+            misfits = [self.misfit(self._descriptions[t], takes[takes != t]) for t in takes[-3:]]
+            self._loosenesses[phrase] = min(float(np.mean(misfits)) - _SIBLING, _MAX_LOOSENESS)
+        return self._loosenesses[phrase] * (1 - 1 / len(takes))
 
     def _shortlist(self, description: Floats, without: int | None) -> Labels:
         costs = _costs(self._space(_sketch(description)), self._sketches)

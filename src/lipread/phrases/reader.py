@@ -63,7 +63,7 @@ def matcher_for(method: str, picture: bool = False) -> type[Matcher]:
 
 
 def describe(take: Take, matcher: type[Matcher]) -> Floats:
-    """In half precision, which halves a book and changes no reading."""
+    """In half precision, as a book stores it."""
     return matcher.describe(take.speech().unpaused()).astype(np.float16)
 
 

@@ -23,6 +23,7 @@ _SPEECH = 0.25  # of the strongest motion: less is sway and noise
 _LEAD = 0.09  # seconds before motion shows in the activity, which looks back
 _PAUSE = 0.4  # seconds of stillness that set a movement apart
 _TWITCH = 0.15  # of the main movement: a smaller one set apart at either end is not speech
+_TOUCHING = 0.1  # seconds
 _RIGID = 0.08  # a still face that sways before a noisy camera deforms by half of this
 _WEBP_QUALITY = 92
 
@@ -65,13 +66,17 @@ class Take:
         sightings = footage.sightings()
         first = list(islice(sightings, 2))
         if len(first) == 1:
-            track = MouthTrack(first, [0.0])
+            track, gaps = MouthTrack(first, [0.0]), list[Gap]()
         else:
-            track = _joined(find_utterances(chain(first, sightings)))
+            track, gaps = _joined(find_utterances(chain(first, sightings)))
         if footage.lost_end:
             raise VideoError(footage.lost_end.reason)
         take = cls(track.times, track.patches, track.lips, np.array(track.activity))
-        if not take.kind.picture and deformation(take.speech().unpaused()) < _RIGID:
+        speech = take.speech()
+        for gap in gaps:  # the part of a phrase that was seen could pass for another phrase
+            if gap.start - _TOUCHING < speech.times[-1] and gap.end + _TOUCHING > speech.times[0]:
+                raise VideoError(f"{gap.reason} at {gap.start:.1f} s, in mid-phrase")
+        if not take.kind.picture and deformation(speech.unpaused()) < _RIGID:
             raise StillLipsError
         return take
 
@@ -116,19 +121,17 @@ class Take:
             return cls(times, patches, lips if lips.size else None, arrays["activity"])
 
 
-def _joined(parts: Iterable[MouthTrack | Gap]) -> MouthTrack:
-    """The utterances as one, since a phrase may hold a long pause."""
-    joined, seconds, lost = MouthTrack([], []), 0.0, None
+def _joined(parts: Iterable[MouthTrack | Gap]) -> tuple[MouthTrack, list[Gap]]:
+    """The utterances as one, since a phrase may hold a long pause, and the gaps."""
+    joined, seconds, gaps = MouthTrack([], []), 0.0, []
     for part in parts:
         if isinstance(part, Gap):
-            lost = part
+            gaps.append(part)
         elif max(part.activity) >= MOVING:
-            if lost and joined.sightings and lost.start > joined.sightings[0].time:
-                raise VideoError(f"{lost.reason} at {lost.start:.1f} s, in mid-phrase")
             if (seconds := seconds + float(np.ptp(part.times))) > MAX_SECONDS:
                 raise VideoError(f"the lips move for over {MAX_SECONDS} s: give one phrase alone")
             joined.sightings.extend(part.sightings)
             joined.activity.extend(part.activity)
     if not joined.sightings:
-        raise VideoError(lost.reason) if lost else StillLipsError()
-    return joined
+        raise VideoError(gaps[0].reason) if gaps else StillLipsError()
+    return joined, gaps
