@@ -1,7 +1,6 @@
 """The `lipread` command. Each subcommand imports its work only when it runs."""
 
 import io
-import os
 import sys
 from typing import Annotated
 
@@ -51,8 +50,6 @@ def _root(
 
 
 def main() -> None:
-    # The matrices are small: NumPy's own threads only fight ours, at up to ten times the cost.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -1,5 +1,7 @@
 """The `lipread phrases` commands."""
 
+import os
+
 import typer
 
 from lipread.cli.phrases import edit, evaluate, read, show
@@ -16,3 +18,9 @@ app.command("rename")(edit.rename)
 app.command("remove")(edit.remove)
 app.command("export")(show.export)
 app.command("evaluate")(evaluate.evaluate)
+
+
+@app.callback()
+def _before_numpy_loads() -> None:
+    # The matrices are small: on a busy machine, NumPy's own threads cost far more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
