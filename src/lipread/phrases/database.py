@@ -100,7 +100,9 @@ class Database:
         try:
             with (
                 _one_handle,
-                closing(sqlite3.connect(uri, _WAIT, isolation_level=None, uri=True)) as book,
+                closing(
+                    sqlite3.connect(uri, timeout=_WAIT, isolation_level=None, uri=True)
+                ) as book,
             ):
                 for setting in ("foreign_keys", "secure_delete", "fullfsync"):
                     book.execute(f"PRAGMA {setting} = ON")

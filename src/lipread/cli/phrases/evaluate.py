@@ -35,7 +35,7 @@ def evaluate(
     threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
-    """Measure accuracy by the number of takes, and show what is confused."""
+    """Measure accuracy by number of takes, and confusions."""
     if test and takes:
         raise typer.BadParameter("give either --takes or --test")
     options.check_output(plot, "--plot", options.PLOTS, force)
