@@ -19,23 +19,13 @@ from phrase_takes import (
     widest_moment,
 )
 
+from lipread.corpus.reliability import fit_logistic
 from lipread.phrases.evaluation import Sample, Trial, draw_trials
 from lipread.phrases.matching import Comparison, Confidence
 from lipread.phrases.phrase import Phrase
 from lipread.phrases.reader import MATCHERS, PhraseReader
 
 DRAWS, QUERIES = 30, 10
-
-
-def logistic(inputs: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """The offset and the weights, by Newton's method."""
-    inputs = np.column_stack([np.ones(len(inputs)), inputs])
-    weights = np.zeros(inputs.shape[1])
-    for _ in range(20):
-        chances = 1 / (1 + np.exp(-inputs @ weights))
-        curvature = inputs.T * (chances * (1 - chances)) @ inputs
-        weights += np.linalg.solve(curvature, inputs.T @ (truth - chances))
-    return weights
 
 
 def tuning_sets(method: str) -> dict[str, tuple[Takes, list]]:
@@ -136,7 +126,7 @@ def calibrate(
             np.log(shares(comparison)[right].sum() + 1e-6) for comparison, right in rankings
         )
 
-    offset, *weights = logistic(np.array(evidence), np.array(is_known)).round(1).tolist()
+    *weights, offset = fit_logistic(evidence, is_known).round(1).tolist()
     temperature = min(np.geomspace(0.005, 0.5, 41), key=surprise)
     return Confidence(offset, tuple(weights), round(float(temperature), 3))
 

@@ -17,6 +17,11 @@ class CutShortError(VideoError):
         self.declared_end = declared_end
 
 
+class StillLipsError(VideoError):
+    def __init__(self) -> None:
+        super().__init__("the lips do not move")
+
+
 class ModelError(LipreadError):
     """A model folder is missing, damaged or from a newer release."""
 

@@ -2,7 +2,9 @@
 
 import unicodedata
 
-_INSIDE_WORDS = "'\u200c\u200d"  # the apostrophe, and the joiners that Persian and Indic words need
+JOINERS = "\u200c\u200d"  # invisible, but Persian and Indic words need them
+
+_INSIDE_WORDS = "'" + JOINERS
 
 
 def words_of(text: str) -> list[str]:

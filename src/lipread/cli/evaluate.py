@@ -15,7 +15,7 @@ def evaluate(
     grammar: options.GrammarFile = None,
     decoder: options.DecoderName = None,
     no_decline: options.NoDecline = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: options.FiguresAsJson = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with the details.")
     ] = None,

@@ -33,6 +33,7 @@ Threads = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Cores to use. [default: all]")
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace output that already exists.")]
+FiguresAsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 Book = Annotated[Path, typer.Argument(metavar="BOOK", help="A phrase book, such as ward.lipbook.")]
 Takes = Annotated[
     list[str], typer.Argument(metavar="VIDEO", help="Video files, folders of frames or pictures.")

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
-Item = TypeVar("Item")
+from lipread.text import JOINERS
 
-_JOINERS = "\u200c\u200d"  # Persian and Indic words need them
+Item = TypeVar("Item")
 
 
 def complain(message: object) -> None:
@@ -15,7 +15,7 @@ def complain(message: object) -> None:
 
 def printable(message: object) -> str:
     """One line, whatever control characters a file's name holds."""
-    return "".join(c if c.isprintable() or c in _JOINERS else repr(c)[1:-1] for c in str(message))
+    return "".join(c if c.isprintable() or c in JOINERS else repr(c)[1:-1] for c in str(message))
 
 
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterable[Item]:

@@ -15,7 +15,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from lipread.corpus.manifest import Clip
-from lipread.errors import CorpusError, VideoError, cause_of
+from lipread.errors import CorpusError, StillLipsError, VideoError, cause_of
 from lipread.face.crop import Crops, CropSpec, crop_utterances
 from lipread.face.footage import FRONT_END_VERSION
 from lipread.files import written_whole
@@ -77,7 +77,7 @@ def fresh_crops(clip: Clip, spec: CropSpec) -> bytes:
         if (frames := frames + len(crops.times)) > MAX_CLIP_SECONDS * spec.fps:
             raise VideoError(f"over {MAX_CLIP_SECONDS} s of speech: split it with start and end")
     if not parts:
-        raise VideoError("the lips do not move")
+        raise StillLipsError
     return compress(Crops(*(np.concatenate(column) for column in zip(*parts, strict=True))))
 
 

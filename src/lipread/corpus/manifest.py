@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 
@@ -33,7 +34,7 @@ class Clip:
     end: float = math.inf
     mouth: bool = False
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
         return words_of(self.text)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lipread.reading.config import Calibration, log_odds
 
@@ -36,11 +37,19 @@ class Reliability:
 
 
 def fit_calibration(supports: Sequence[float], right: Sequence[bool]) -> Calibration:
-    """Logistic regression by Newton's method. A slight penalty keeps it finite if all are right."""
-    inputs = np.array([(log_odds(support), 1) for support in supports])
-    line = np.zeros(2)
+    """A slight penalty keeps it finite if all are right."""
+    line = fit_logistic([[log_odds(support)] for support in supports], right, penalty=0.1)
+    return Calibration(*line.round(3).tolist())
+
+
+def fit_logistic(
+    rows: Sequence[Sequence[float]], truth: Sequence[bool], penalty: float = 0.0
+) -> NDArray[np.float64]:
+    """Logistic regression by Newton's method: a weight for each column, and then the offset."""
+    inputs = np.column_stack([rows, np.ones(len(rows))])
+    line = np.zeros(inputs.shape[1])
     for _ in range(25):
         chances = (1 + np.tanh(inputs @ line / 2)) / 2
-        curvature = (inputs.T * chances * (1 - chances)) @ inputs + 0.1 * np.eye(2)
-        line += np.linalg.solve(curvature, inputs.T @ (right - chances) - 0.1 * line)
-    return Calibration(*line.round(3).tolist())
+        curvature = (inputs.T * chances * (1 - chances)) @ inputs + penalty * np.eye(len(line))
+        line += np.linalg.solve(curvature, inputs.T @ (truth - chances) - penalty * line)
+    return line

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Lock
 
-from lipread.errors import BookError, LipreadError, StoreError
+from lipread.errors import BookError, LipreadError, StillLipsError, StoreError
 from lipread.face.footage import Footage
 from lipread.parallel import Progress, attempt_each, quietly
 from lipread.phrases.dtw import DtwMatcher
@@ -25,7 +25,7 @@ from lipread.phrases.reader import (
 from lipread.phrases.review import review
 from lipread.phrases.sources import Offer, list_offers, method_of, offer_footage
 from lipread.phrases.store import Entry, NewTake, Store
-from lipread.phrases.take import StillLipsError, Take
+from lipread.phrases.take import Take
 from lipread.video.frame import Floats
 from lipread.video.source import Source
 

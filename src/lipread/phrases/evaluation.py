@@ -94,14 +94,18 @@ class Evaluation:
         self._phrases: set[Phrase] = set()
         self._seen: dict[bytes, str] = {}
         self.failures: list[str] = []
-        offers = [list_offers(path, language, mouth) for path in (source, test) if path]
-        self.samples, *self._tests = [list(self._load(some)) for some in offers]
+        offers, tests = (
+            list_offers(source, language, mouth),
+            test and list_offers(test, language, mouth),
+        )
+        self.samples = list(self._load(offers))
+        self._test = list(self._load(tests)) if tests else None
 
     def run(self, takes: Iterable[int], draws: int) -> dict[int | None, Tally]:
         """By the number of takes enrolled, for those that leave some to read."""
         plans: dict[int | None, list[Trial]]
-        if self._tests:
-            plans = {None: [(self.samples, test) for test in self._tests if self.samples and test]}
+        if self._test is not None:
+            plans = {None: [(self.samples, self._test)] if self.samples and self._test else []}
         else:
             plans = {count: draw_trials(self.samples, count, draws) for count in takes}
         if not any(plans.values()):
@@ -118,7 +122,7 @@ class Evaluation:
 
     def unread(self, tallies: dict[int | None, Tally]) -> list[Phrase]:
         said = (tally.said for tally in tallies.values())
-        return [] if self._tests else sorted(self._phrases.difference(*said))
+        return sorted(self._phrases.difference(*said)) if self._test is None else []
 
     def _load(self, offers: Sequence[Offer]) -> Iterator[Sample]:
         def load(offer: Offer) -> tuple[Phrase, Kind, Floats]:

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from lipread.phrases.phrase import Phrase
 from lipread.phrases.take import Take
 from lipread.video.frame import Floats
 
@@ -55,6 +56,12 @@ class Matcher(Protocol):
     def __init__(self, descriptions: Sequence[Floats], labels: Labels) -> None: ...
 
     def compare(self, description: Floats) -> Comparison: ...
+
+
+def numbered(said: Sequence[Phrase]) -> tuple[list[Phrase], Labels]:
+    """The distinct phrases, and each take's place among them."""
+    numbers = {phrase: number for number, phrase in enumerate(dict.fromkeys(said))}
+    return list(numbers), np.array([numbers[phrase] for phrase in said])
 
 
 def unit(rows: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lipread.errors import BookError
 from lipread.phrases.dtw import DtwMatcher
-from lipread.phrases.matching import Matcher
+from lipread.phrases.matching import Matcher, numbered
 from lipread.phrases.pca_rbf import PcaRbfMatcher
 from lipread.phrases.phrase import Phrase
 from lipread.phrases.take import Take
@@ -73,9 +73,8 @@ class PhraseReader:
     def __init__(
         self, matcher: type[Matcher], descriptions: Sequence[Floats], said: Sequence[Phrase]
     ) -> None:
-        numbers = {phrase: number for number, phrase in enumerate(dict.fromkeys(said))}
-        self.phrases = list(numbers)
-        self.matcher = matcher(descriptions, np.array([numbers[phrase] for phrase in said]))
+        self.phrases, labels = numbered(said)
+        self.matcher = matcher(descriptions, labels)
 
     def read(self, description: Floats) -> Match:
         comparison, confidence = self.matcher.compare(description), self.matcher.confidence

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from lipread.phrases.dtw import DtwMatcher
-from lipread.phrases.matching import Labels
+from lipread.phrases.matching import Labels, numbered
 from lipread.phrases.store import Entry
 from lipread.video.frame import Floats
 
@@ -21,8 +21,7 @@ def review(
     """Warnings about the takes with these numbers."""
     if len(entries) < 2:
         return []
-    phrases = list(dict.fromkeys(entry.phrase for entry in entries))
-    labels = np.array([phrases.index(entry.phrase) for entry in entries])
+    phrases, labels = numbered([entry.phrase for entry in entries])
     matcher, warnings = DtwMatcher(descriptions, labels), []
     for index, entry in enumerate(entries):
         if entry.id not in numbers:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipread.errors import BookError, VideoError
+from lipread.errors import BookError, StillLipsError, VideoError
 from lipread.face.activity import MOVING
 from lipread.face.footage import Footage
 from lipread.face.utterances import MAX_BRIDGED_GAP, Gap, MouthTrack, find_utterances
@@ -26,11 +26,6 @@ _TWITCH = 0.15  # of the main movement: a smaller one set apart at either end is
 _TOUCHING = 0.1  # seconds
 _RIGID = 0.08  # a still face that sways before a noisy camera deforms by half of this
 _WEBP_QUALITY = 92
-
-
-class StillLipsError(VideoError):
-    def __init__(self) -> None:
-        super().__init__("the lips do not move")
 
 
 class Kind(NamedTuple):

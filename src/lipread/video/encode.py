@@ -45,9 +45,8 @@ def write_frames(path: Path, runs: Iterable[Run], fps: float) -> None:
 def contact_sheet(frames: Pixels, columns: int) -> bytes:
     """A PNG of the frames in rows."""
     columns = min(columns, len(frames))
-    return cv2.imencode(".png", tiled(frames, math.ceil(len(frames) / columns), columns))[
-        1
-    ].tobytes()
+    sheet = tiled(frames, math.ceil(len(frames) / columns), columns)
+    return cv2.imencode(".png", sheet)[1].tobytes()
 
 
 def _write_video(

@@ -28,7 +28,7 @@ def evaluate(
     language: options.Language = "",
     mouth: options.Mouth = False,
     method: options.Method = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: options.FiguresAsJson = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw them: .png, .svg or .pdf.")
     ] = None,
