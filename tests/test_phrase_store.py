@@ -158,6 +158,27 @@ def test_a_copy_is_restored_over_a_book_that_was_killed_in_mid_write(book, tmp_p
     assert whole_takes(book) == [1, 2, 3, 4, 5, 6]
 
 
+def test_a_busy_book_is_not_called_damaged(book, monkeypatch):
+    monkeypatch.setattr("lipread.phrases.database._WAIT", 0)
+    entry = (store := Store(book)).entries()[0]
+    with closing(sqlite3.connect(book)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(LipreadError, match="busy"):
+            store.track(entry)
+
+
+def test_a_failed_export_leaves_the_earlier_one_whole(book, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    PhraseBook(book).export(folder := tmp_path / "videos")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    monkeypatch.setattr("lipread.phrases.export.write_frames", full)
+    with pytest.raises(LipreadError, match="no space"):
+        PhraseBook(book).export(folder, force=True)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
 def test_a_removed_take_leaves_no_bytes_behind(tmp_path):
     path, random = tmp_path / "many.lipbook", np.random.default_rng(0)
     store, secrets = Store(path), {}

@@ -42,6 +42,10 @@ class StoreError(BookError):
     """A phrase book's file cannot be opened or written."""
 
 
+class DamagedError(StoreError):
+    """SQLite finds a phrase book's pages corrupt."""
+
+
 def cause_of(error: OSError) -> str:
     """The system's words for a failure, without the error number or the path."""
     return str(error.strerror).lower()

@@ -143,6 +143,8 @@ class PhraseBook:
         for entry in entries:
             try:
                 self._store.track(entry)
+            except StoreError:
+                raise
             except BookError as error:
                 damaged.append(str(error))
         return damaged or self._review({entry.id for entry in entries})

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 
-from lipread.errors import StoreError, cause_of
+from lipread.errors import DamagedError, StoreError, cause_of
 
 FORMAT_VERSION = 1
 SUFFIX = ".lipbook"
@@ -17,8 +17,6 @@ _WAIT = 30  # seconds, for another writer
 _DAMAGED = "the book is damaged: restore a copy, or import what is left of it into a new book"
 _CAUSES = {
     sqlite3.SQLITE_BUSY: f"another program has kept the book busy for {_WAIT} s",
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
     sqlite3.SQLITE_READONLY: "the book or its folder is read-only",
     sqlite3.SQLITE_FULL: "the disk is full; the book is as it was",
     sqlite3.SQLITE_IOERR: "the disk failed or is full; the book is as it was",
@@ -41,8 +39,8 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path, self._shown = path.absolute(), path
 
-    def error(self, cause: str) -> StoreError:
-        return StoreError(f"{self._shown}: {cause}")
+    def error(self, cause: str, kind: type[StoreError] = StoreError) -> StoreError:
+        return kind(f"{self._shown}: {cause}")
 
     def exists(self) -> bool:
         """Reads the header without SQLite, which might write to another program's database."""
@@ -64,7 +62,7 @@ class Database:
     def verify(self) -> None:
         with self.connection() as book:
             if book.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-                raise self.error(_DAMAGED)
+                raise self.error(_DAMAGED, DamagedError)
 
     def create(self, schema: Iterable[str]) -> None:
         try:
@@ -111,4 +109,6 @@ class Database:
                 yield book
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self.error(_DAMAGED, DamagedError) from error
             raise self.error(_CAUSES.get(code, f"cannot use the book: {error}")) from error

@@ -46,10 +46,9 @@ def _write_videos(store: Store, entries: list[Entry], target: Path, force: bool)
     names = [f"{entry.id:04}.{'png' if entry.kind.picture else 'mp4'}" for entry in entries]
     for name in (MANIFEST, *names):
         refuse_overwrite(target / name, force)
-    if (target / MANIFEST).exists():  # an earlier export may hold takes that have since been erased
-        for clip in read_manifest(target / MANIFEST, wordless=True):
-            if clip.video.parent == target and clip.video.stem.isdigit() and clip.mouth:
-                clip.video.unlink(missing_ok=True)
+    earlier = (
+        read_manifest(target / MANIFEST, wordless=True) if (target / MANIFEST).exists() else []
+    )
     rows = []
     for entry, name in zip(entries, names, strict=True):
         with written_whole(target / name) as scratch:
@@ -61,6 +60,10 @@ def _write_videos(store: Store, entries: list[Entry], target: Path, force: bool)
         scratch.write_text(
             "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8"
         )
+    for clip in earlier:  # it may hold takes that have since been erased
+        is_exported = clip.video.parent == target and clip.video.stem.isdigit() and clip.mouth
+        if is_exported and clip.video.name not in names:
+            clip.video.unlink(missing_ok=True)
 
 
 def _write_mouth(take: Take, path: Path) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipread.errors import BookError, StoreError
+from lipread.errors import BookError, DamagedError, StoreError
 from lipread.phrases.database import Database
 from lipread.phrases.phrase import Phrase
 from lipread.phrases.take import Kind
@@ -80,7 +80,7 @@ class Store:
             return dict(book.execute("SELECT name, value FROM settings")).get("method")
 
     def track(self, entry: Entry) -> bytes:
-        with suppress(StoreError), self.file.connection() as book:
+        with suppress(DamagedError), self.file.connection() as book:
             for (npz,) in book.execute("SELECT npz FROM tracks WHERE take = ?", [entry.id]):
                 if hashlib.sha256(npz).hexdigest() == entry.sha256:
                     return bytes(npz)
