@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lipread.face import mesh
 from lipread.face.crop import LIPS_AND_CHIN, crop_utterances, cut_crops
 from lipread.face.footage import Footage
-from lipread.face.track import Sighting
+from lipread.face.sighting import Sighting
 from lipread.face.utterances import (
     MAX_UTTERANCE,
     NO_FACE,

@@ -16,7 +16,7 @@ from lipread.corpus.alignment import read_word_times
 from lipread.corpus.manifest import Clip, read_manifest
 from lipread.face.footage import Footage
 from lipread.face.mesh import LIP_EDGES
-from lipread.face.track import EYE_DISTANCE
+from lipread.face.sighting import EYE_DISTANCE
 from lipread.parallel import attempt_each
 from lipread.phrases.warping import align
 from lipread.synthesis.face import LOWER_INNER_LIP, MOUTH, SIDE, UPPER_INNER_LIP, Face

@@ -17,6 +17,10 @@ class CutShortError(VideoError):
         self.declared_end = declared_end
 
 
+class TooLargeError(VideoError):
+    """The frames are larger than the limit."""
+
+
 class StillLipsError(VideoError):
     def __init__(self) -> None:
         super().__init__("the lips do not move")
@@ -24,6 +28,10 @@ class StillLipsError(VideoError):
 
 class ModelError(LipreadError):
     """A model folder is missing, damaged or from a newer release."""
+
+
+class DeviceError(LipreadError):
+    """The device asked for cannot run a network."""
 
 
 class GrammarError(LipreadError):

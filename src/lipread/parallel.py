@@ -2,9 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from threading import Event, local
+from contextvars import ContextVar, copy_context
+from queue import SimpleQueue
+from threading import Event
 from typing import Protocol, TypeVar
 
 from lipread.errors import LipreadError
@@ -12,7 +14,8 @@ from lipread.errors import LipreadError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_worker = local()
+_cores = ContextVar("cores", default=0)
+_abandoned = ContextVar[Event | None]("abandoned", default=None)
 
 
 class Progress(Protocol):
@@ -29,29 +32,45 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def own_cores() -> int:
+    """This work's share of the cores."""
+    return _cores.get() or usable_cores()
+
+
 def attempt_each(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
 ) -> Iterator[Result | LipreadError]:
     """Each item's result in order, or the error that it raised."""
+    for results in stream_each(lambda item: [work(item)], items, threads):
+        yield from results
+
+
+def stream_each(
+    work: Callable[[Item], Iterable[Result]], items: Sequence[Item], threads: int | None = None
+) -> Iterator[Iterator[Result | LipreadError]]:
+    """For each item in order, its results as they come, ending in any error that it raised."""
     threads = threads or usable_cores()
-    abandoned = Event()
+    workers, abandoned = min(threads, len(items)), Event()
 
-    def attempt(item: Item) -> Result | LipreadError:
-        _worker.abandoned = abandoned
+    def attempt(item: Item) -> Iterator[Result | LipreadError]:
+        _cores.set(threads // workers)
+        _abandoned.set(abandoned)
         try:
-            return work(item)
+            yield from work(item)
         except LipreadError as error:
-            return error
+            yield error
 
-    pending: deque[Future[Result | LipreadError]] = deque()
-    pool = ThreadPoolExecutor(threads)
+    if workers <= 1:  # in the caller's thread, where Ctrl-C can break into a stalled read
+        yield from (_in_own_context(attempt(item)) for item in items)
+        return
+    pending: deque[Iterator[Result | LipreadError]] = deque()
+    pool = ThreadPoolExecutor(workers)
     try:
         for item in items:
-            pending.append(pool.submit(attempt, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+            pending.append(_in_pool(attempt(item), pool))
+            if len(pending) > 2 * workers:
+                yield pending.popleft()
+        yield from pending
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
@@ -59,5 +78,28 @@ def attempt_each(
 
 def stop_if_abandoned() -> None:
     """Long work calls this, so that Ctrl-C does not wait for it to finish."""
-    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
+    if (abandoned := _abandoned.get()) and abandoned.is_set():
         raise LipreadError("interrupted")
+
+
+def _in_own_context(results: Iterator[Result]) -> Iterator[Result]:
+    context, boxed = copy_context(), zip(results)
+    while box := context.run(next, boxed, None):
+        yield box[0]
+
+
+def _in_pool(results: Iterator[Result], pool: ThreadPoolExecutor) -> Iterator[Result]:
+    """The work starts now, and what it gives waits until it is asked for."""
+    queue: SimpleQueue[tuple[Result] | Future[None]] = SimpleQueue()
+
+    def fill() -> None:
+        for result in results:
+            queue.put((result,))
+
+    def drain() -> Iterator[Result]:
+        while isinstance(box := queue.get(), tuple):
+            yield box[0]
+        box.result()
+
+    pool.submit(fill).add_done_callback(queue.put)
+    return drain()

@@ -1,23 +1,61 @@
 """The one place that starts ONNX Runtime."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
+
+from lipread.errors import DeviceError
 
 # ONNX Runtime reports usage over the network unless this is set before its first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+import onnxruntime
 from onnxruntime import InferenceSession as Session
-from onnxruntime import SessionOptions
 
 __all__ = ["ASSETS", "Session", "open_session"]
 
 ASSETS = Path(__file__).parent / "assets"
 
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_NVIDIA = "replace the onnxruntime package with onnxruntime-gpu"
+# Each device's providers, the later ones taking what the first cannot run, and how to get it.
+_DEVICES = {
+    "cpu": ([_CPU], ""),
+    "cuda": ([_CUDA, _CPU], _NVIDIA),
+    "tensorrt": (["TensorrtExecutionProvider", _CUDA, _CPU], f"{_NVIDIA}, and install TensorRT"),
+    "coreml": (["CoreMLExecutionProvider", _CPU], "it comes with the onnxruntime for macOS alone"),
+}
+_OPTIONS = {
+    _CUDA: {"cudnn_conv_algo_search": "HEURISTIC"},  # or each new length is benchmarked first
+    "CoreMLExecutionProvider": {"ModelFormat": "MLProgram"},
+}
 
-def open_session(network: bytes) -> Session:
+
+def open_session(network: bytes, device: str = "cpu") -> Session:
     """One thread each: these networks are small, and several videos share the cores better."""
-    options = SessionOptions()
+    providers = _providers(device)
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
     options.log_severity_level = 4  # failures arrive as exceptions
-    return Session(network, options, providers=["CPUExecutionProvider"])
+    settings = [_OPTIONS.get(provider, {}) for provider in providers]
+    session = Session(network, options, providers, settings, enable_fallback=False)
+    if session.get_providers()[0] != providers[0]:  # it drops one whose libraries do not load
+        raise DeviceError(
+            f"{device}: ONNX Runtime cannot start {providers[0]}: its libraries or the driver are "
+            "missing, or are not the versions that it was built for"
+        )
+    return session
+
+
+def _providers(device: str) -> list[str]:
+    if device not in _DEVICES:
+        raise DeviceError(f"no device is called {device!r}: choose from {', '.join(_DEVICES)}")
+    providers, advice = _DEVICES[device]
+    if providers[0] not in onnxruntime.get_available_providers():
+        raise DeviceError(f"{device}: this ONNX Runtime has no {providers[0]}; {advice}")
+    if _CUDA in providers and hasattr(onnxruntime, "preload_dlls"):
+        with redirect_stdout(sys.stderr):
+            onnxruntime.preload_dlls()  # finds CUDA and cuDNN where pip puts them
+    return providers

@@ -1,6 +1,8 @@
 """The `lipread` command. Each subcommand imports its work only when it runs."""
 
 import io
+import os
+import re
 import sys
 from typing import Annotated
 
@@ -49,11 +51,20 @@ def _root(
     """Turn silent video of a face into text, offline."""
 
 
+def _with_files_marked(arguments: list[str]) -> list[str]:
+    """A pattern such as *.mp4 may give -clip.mp4, which is a file and no option."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [
+        f"./{each}" if re.fullmatch(r"-[^=]*\.\w+", each) and os.path.exists(each) else each
+        for each in arguments[:end]
+    ] + arguments[end:]
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="lipread")
+        app(_with_files_marked(sys.argv[1:]), prog_name="lipread")
     except (LipreadError, OSError) as error:
         complain(error)
         sys.exit(1)

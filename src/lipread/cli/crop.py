@@ -15,6 +15,8 @@ def crop(
     out: Annotated[Path, typer.Option(metavar="FILE", help="An .mp4, .gif, .png sheet or .npz.")],
     model: options.ModelName = None,
     mouth: options.Mouth = False,
+    face: options.Face = None,
+    fps: options.Fps = 25.0,
     force: options.Force = False,
 ) -> None:
     """Show the mouth as the model sees it."""
@@ -28,7 +30,9 @@ def crop(
     try:
         with written_whole(out) as scratch:
             write_frames(
-                scratch, crop_utterances(Footage(video, mouth), spec, threshold=0), spec.fps
+                scratch,
+                crop_utterances(Footage(video, mouth, fps, face), spec, threshold=0),
+                spec.fps,
             )
     except VideoError as error:
         raise VideoError(f"{video}: {error}") from error

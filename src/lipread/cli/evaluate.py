@@ -20,6 +20,7 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with the details.")
     ] = None,
     threads: options.Threads = None,
+    device: options.Device = "cpu",
     force: options.Force = False,
 ) -> None:
     """Measure word and character error rates on labelled clips."""
@@ -30,7 +31,7 @@ def evaluate(
     if report:
         refuse_overwrite(report, force)
     clips = read_manifest(manifest)
-    reader = options.open_reader(model, grammar, decoder, no_decline)
+    reader = options.open_reader(model, grammar, decoder, no_decline, device)
     results = list(with_progress(read_clips(reader, clips, threads), len(clips), "Reading"))
     for result in results:
         if result.error:

@@ -29,6 +29,17 @@ NoDecline = Annotated[
     bool, typer.Option("--no-decline", help="Give the best guess even where it is probably wrong.")
 ]
 Mouth = Annotated[bool, typer.Option("--mouth", help="The video is already a crop of the mouth.")]
+Face = Annotated[
+    int | None,
+    typer.Option("--face", min=0, metavar="N", help="Only this face, of several. The first is 0."),
+]
+Fps = Annotated[
+    float, typer.Option("--fps", min=1, max=1000, metavar="RATE", help="Of a folder of frames.")
+]
+Device = Annotated[
+    Literal["cpu", "cuda", "tensorrt", "coreml"],
+    typer.Option("--device", help="Where the model's network runs."),
+]
 Threads = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Cores to use. [default: all]")
 ]
@@ -77,7 +88,7 @@ def train_extra() -> Iterator[None]:
 
 
 def open_reader(
-    model: str | None, grammar: Path | None, decoder: str | None, no_decline: bool
+    model: str | None, grammar: Path | None, decoder: str | None, no_decline: bool, device: str
 ) -> "Reader":
     if grammar and decoder in ("greedy", "beam"):
         raise typer.BadParameter(
@@ -85,4 +96,6 @@ def open_reader(
         )
     from lipread.reading.reader import load_model
 
-    return load_model(model, grammar=grammar, decoder=decoder, decline=not no_decline)
+    return load_model(
+        model, grammar=grammar, decoder=decoder, decline=not no_decline, device=device
+    )

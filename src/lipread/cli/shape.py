@@ -19,19 +19,22 @@ def shape(
             metavar="FILE", help="A .csv, or a plot: .png, .svg or .pdf. [default: print CSV]"
         ),
     ] = None,
+    face: options.Face = None,
+    fps: options.Fps = 25.0,
     force: options.Force = False,
 ) -> None:
     """Measure the lips in each frame."""
     options.check_output(out, "--out", (".csv", *options.PLOTS), force)
     from lipread.face.shape_report import measure_video, plot, write_csv
 
+    rows = measure_video(video, fps, face)
     try:
         if not out:
-            write_csv(measure_video(video), sys.stdout)
+            write_csv(rows, sys.stdout)
         elif out.suffix.lower() == ".csv":
             with written_whole(out) as scratch, scratch.open("w") as file:
-                write_csv(measure_video(video), file)
+                write_csv(rows, file)
         else:
-            plot(measure_video(video), out)
+            plot(rows, out)
     except VideoError as error:
         raise VideoError(f"{video}: {error}") from error

@@ -1,7 +1,8 @@
 """Messages and progress, which go to standard error."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from lipread.text import JOINERS
@@ -19,9 +20,29 @@ def printable(message: object) -> str:
 
 
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
+    with progress_bar(total, description) as advance:
+        for index, item in enumerate(items):
+            advance(index, 1)
+            yield item
 
-    return track(items, description, total, console=Console(stderr=True), transient=True)
+
+@contextmanager
+def progress_bar(total: int, description: str) -> Iterator[Callable[[int, float], None]]:
+    """On a terminal. Gives a function that sets what share of an item, by its index, is done."""
+    if not sys.stderr.isatty():
+        yield lambda index, share: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    shares = [0.0] * total
+    console = Console(stderr=True, soft_wrap=True)
+    # Lines for the same terminal go above the bar. Lines for a pipe must stay in the pipe.
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(description, total=total)
+
+        def advance(index: int, share: float) -> None:
+            step, shares[index] = share - shares[index], share
+            bar.advance(task, step)
+
+        yield advance

@@ -1,16 +1,18 @@
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from lipread.cli import options
-from lipread.cli.terminal import complain
+from lipread.cli.terminal import complain, progress_bar
 from lipread.errors import LipreadError
 from lipread.files import distinct_stems, refuse_overwrite, written_whole
-from lipread.parallel import attempt_each
+from lipread.parallel import stream_each
 
 if TYPE_CHECKING:
-    from lipread.reading.transcript import Transcript
+    from lipread.reading.transcript import Part, Transcript
 
 
 def transcribe(
@@ -22,6 +24,8 @@ def transcribe(
     decoder: options.DecoderName = None,
     no_decline: options.NoDecline = False,
     mouth: options.Mouth = False,
+    face: options.Face = None,
+    fps: options.Fps = 25.0,
     output_format: Annotated[
         Literal["txt", "json", "srt", "vtt", "tsv"],
         typer.Option(help="json and tsv give each word's times and probability."),
@@ -31,57 +35,70 @@ def transcribe(
         typer.Option(metavar="DIR", help="Write a file for each video, instead of printing."),
     ] = None,
     threads: options.Threads = None,
+    device: options.Device = "cpu",
     force: options.Force = False,
 ) -> None:
     """Read what is said in each video."""
-    subtitles = output_format in ("srt", "vtt")
-    if subtitles and len(videos) > 1 and not output_dir:
+    if output_format in ("srt", "vtt") and len(videos) > 1 and not output_dir:
         raise typer.BadParameter("subtitles for several videos need --output-dir")
-    from lipread.reading.formats import render, render_among_others
+    from lipread.face.footage import Footage
+    from lipread.reading.formats import HEADERS, Printer
     from lipread.reading.transcript import OUTSIDE_GRAMMAR, UNSURE
 
-    reader = options.open_reader(model, grammar, decoder, no_decline)
-    targets = [output_dir and output_dir / f"{s}.{output_format}" for s in distinct_stems(videos)]
+    reader = options.open_reader(model, grammar, decoder, no_decline, device)
+    stems, header = distinct_stems(videos), HEADERS.get(output_format, "")
 
-    def has_output(transcript: "Transcript") -> bool:
-        return output_format == "json" or not transcript.failure
+    def read(index: int) -> Iterator["str | Transcript"]:
+        """The output in pieces, and then the transcript."""
+        footage = Footage(videos[index], mouth, fps, face, progress=partial(advance, index))
+        printer = Printer(output_format, videos[index], len(videos) > 1 and not output_dir)
+        parts: list[Part] = []
+        for turn in reader.turns(footage):
+            parts += turn
+            yield printer.add(turn, footage.shows_several)
+        transcript = reader.transcript(parts, footage)
+        yield printer.finish(transcript)
+        yield transcript
 
-    def read(index: int) -> "Transcript":
-        video, target = videos[index], targets[index]
-        if target:
-            refuse_overwrite(target, force)
-        transcript = reader.transcribe(video, mouth=mouth)
-        if target and has_output(transcript):
+    def read_to_file(index: int) -> Iterator["str | Transcript"]:
+        target = Path(output_dir or "", f"{stems[index]}.{output_format}")
+        refuse_overwrite(target, force)
+        *pieces, transcript = read(index)
+        assert not isinstance(transcript, str)
+        if any(pieces) or not transcript.failure:
             with written_whole(target) as scratch:
-                text = render(transcript, output_format, video)
-                scratch.write_text(text, "utf-8", "backslashreplace")
-        return transcript
-
-    failures = printed = 0
-    reasons: set[str] = set()
-    for video, result in zip(videos, attempt_each(read, range(len(videos)), threads), strict=True):
-        if isinstance(result, LipreadError):
-            complain(f"{video}: {result}")
-            failures += 1
-            continue
-        reasons.update(gap.reason for gap in result.unread)
-        if not output_dir and has_output(result):
-            if len(videos) == 1:
-                print(render(result, output_format, video), end="")
-            else:
-                print(
-                    render_among_others(result, output_format, video, not printed),
-                    end="",
-                    flush=True,
+                scratch.write_text(
+                    "".join([header, *map(str, pieces)]), "utf-8", "backslashreplace"
                 )
-            printed += 1
-        if result.failure:
-            complain(f"{video}: nothing was read: {result.failure}")
-            failures += 1
-        elif output_format != "json":
-            for gap in result.unread:
-                complain(f"{video}: {gap.start:.2f} to {gap.end:.2f} s is unread: {gap.reason}")
+        yield transcript
+
+    failed, reasons, unprinted = False, set[str](), "" if output_dir else header
+    with progress_bar(len(videos), "Reading") as advance:
+        streams = stream_each(read_to_file if output_dir else read, range(len(videos)), threads)
+        for index, results in enumerate(streams):
+            for result in results:
+                if isinstance(result, LipreadError):
+                    complain(f"{videos[index]}: {result}")
+                    failed = True
+                elif not isinstance(result, str):
+                    _explain(videos[index], result, each_gap=output_format != "json")
+                    reasons.update(gap.reason for gap in result.unread)
+                    failed |= bool(result.failure)
+                elif result:
+                    print(unprinted + result, end="", flush=True)
+                    unprinted = ""
+            advance(index, 1)
+    if not failed:
+        print(unprinted, end="")
     if reasons & {OUTSIDE_GRAMMAR, UNSURE}:
         complain(reader.scope)
-    if failures:
+    if failed:
         raise typer.Exit(1)
+
+
+def _explain(video: str, transcript: "Transcript", each_gap: bool) -> None:
+    if transcript.failure:
+        complain(f"{video}: nothing was read: {transcript.failure}")
+    elif each_gap:
+        for gap in transcript.unread:
+            complain(f"{video}: {gap.start:.2f} to {gap.end:.2f} s is unread: {gap.reason}")

@@ -16,8 +16,9 @@ from platformdirs import user_cache_path
 
 from lipread.corpus.manifest import Clip
 from lipread.errors import CorpusError, StillLipsError, VideoError, cause_of
-from lipread.face.crop import Crops, CropSpec, crop_utterances
+from lipread.face.crop import Crops, CropSpec, cut_crops
 from lipread.face.footage import FRONT_END_VERSION
+from lipread.face.speaker import speech_of_one
 from lipread.files import written_whole
 from lipread.video.sheet import from_webp, to_webp
 
@@ -43,7 +44,7 @@ def clear_cache() -> int:
 
 def cached_crops(clip: Clip, spec: CropSpec) -> bytes:
     """The compressed crops of the clip's utterances."""
-    recipe = (FRONT_END_VERSION, spec, ROOM, DETAIL, clip.start, clip.end, clip.mouth)
+    recipe = (FRONT_END_VERSION, spec, ROOM, DETAIL, clip.start, clip.end, clip.mouth, clip.face)
     key = hashlib.sha256(_digest(clip.video) + repr(recipe).encode()).hexdigest()
     entry = cache_folder() / f"{key}.npz"
     if not entry.exists():
@@ -71,13 +72,11 @@ def decompress(compressed: bytes) -> Crops:
 
 def fresh_crops(clip: Clip, spec: CropSpec) -> bytes:
     """As `cached_crops`, but nothing is looked up or kept."""
-    parts, frames = [], 0
-    for crops in crop_utterances(clip.footage(), spec, room=ROOM, detail=DETAIL):
-        parts.append(crops)
-        if (frames := frames + len(crops.times)) > MAX_CLIP_SECONDS * spec.fps:
-            raise VideoError(f"over {MAX_CLIP_SECONDS} s of speech: split it with start and end")
-    if not parts:
+    footage = clip.footage()
+    speech = speech_of_one(footage, MAX_CLIP_SECONDS, "split it with start and end")
+    if footage.picture:
         raise StillLipsError
+    parts = [cut_crops(track, spec, ROOM, DETAIL) for track in speech.tracks]
     return compress(Crops(*(np.concatenate(column) for column in zip(*parts, strict=True))))
 
 

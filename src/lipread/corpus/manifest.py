@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,7 @@ from lipread.files import read_text
 from lipread.text import words_of
 
 _REQUIRED = {"video", "text"}
-_COLUMNS = _REQUIRED | {"speaker", "language", "alignment", "start", "end", "mouth"}
+_COLUMNS = _REQUIRED | {"speaker", "language", "alignment", "start", "end", "mouth", "face"}
 _MAX_TITLE_LINES = 100
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
@@ -33,13 +34,14 @@ class Clip:
     start: float = 0.0
     end: float = math.inf
     mouth: bool = False
+    face: int | None = None
 
     @cached_property
     def words(self) -> list[str]:
         return words_of(self.text)
 
     def footage(self) -> Footage:
-        return Footage(self.video, self.mouth, start=self.start, end=self.end)
+        return Footage(self.video, self.mouth, face=self.face, start=self.start, end=self.end)
 
 
 def read_manifest(path: Path, wordless: bool = False) -> list[Clip]:
@@ -116,6 +118,8 @@ def _clip(row: Row, folder: Path, wordless: bool) -> Clip:
         raise CorpusError(f"end ({end:g}) is not after start ({start:g})")
     if (mouth := _TRUTH.get(row.get("mouth", "").lower())) is None:
         raise CorpusError(f"mouth is {row['mouth']!r}; write true or false")
+    if not re.fullmatch(r"(\d{1,6}(\.0*)?)?", face := row.get("face", "")):
+        raise CorpusError(f"face is {face!r}; write a face's number, from 0")
     return Clip(
         video=_path(folder, row["video"]),
         text=text,
@@ -125,6 +129,7 @@ def _clip(row: Row, folder: Path, wordless: bool) -> Clip:
         start=start,
         end=end,
         mouth=mouth,
+        face=int(float(face)) if face else None,
     )
 
 

@@ -5,14 +5,13 @@ from collections import deque
 import cv2
 import numpy as np
 
-from lipread.face.track import Sighting
+from lipread.face.sighting import Sighting
 from lipread.video.frame import Floats
 
 # A resting mouth stays near 0.01, and the least lively sentence measured peaks at 0.06.
 MOVING = 0.025
 
 _LAG = 0.075  # seconds between the pictures compared, whatever the frame rate
-_MOUTH = np.s_[36:84, 32:80]  # within a face's patch
 _HAZE = 20  # brightness beyond this many times the contrast is glare, and would hide the motion
 _DARK = 4  # grey levels, so that noise on black is not motion
 
@@ -24,9 +23,7 @@ class LipActivity:
         self._recent: deque[tuple[float, Floats]] = deque()
 
     def __call__(self, sighting: Sighting) -> float:
-        assert sighting.patch is not None
-        mouth = sighting.patch if sighting.points is None else sighting.patch[_MOUTH]
-        small = cv2.resize(mouth[..., 1], (12, 12), interpolation=cv2.INTER_AREA)
+        small = cv2.resize(sighting.mouth[..., 1], (12, 12), interpolation=cv2.INTER_AREA)
         mean, contrast = (float(moment[0, 0]) for moment in cv2.meanStdDev(small))
         picture = np.divide(small, min(mean, _HAZE * contrast) + _DARK, dtype=np.float32)
         self._recent.append((sighting.time, picture))

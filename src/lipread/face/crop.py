@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from lipread.face.activity import MOVING
 from lipread.face.footage import Footage
 from lipread.face.mesh import OUTER_LIPS
-from lipread.face.track import EYE_DISTANCE
-from lipread.face.utterances import MouthTrack
+from lipread.face.sighting import EYE_DISTANCE
+from lipread.face.utterances import MouthTrack, find_utterances
 from lipread.video.frame import Pixels, Points, Region, sample
 
 Side = Annotated[int, Meta(ge=8, le=512)]
@@ -60,16 +60,11 @@ def cut_crops(track: Track, spec: CropSpec, room: float = 1.0, detail: float = 1
     return _resample(track.times, np.stack(frames), spec.fps)
 
 
-def crop_utterances(
-    footage: Footage,
-    spec: CropSpec,
-    threshold: float = MOVING,
-    room: float = 1.0,
-    detail: float = 1.0,
-) -> Iterator[Crops]:
-    for part in footage.utterances(threshold):
+def crop_utterances(footage: Footage, spec: CropSpec, threshold: float = MOVING) -> Iterator[Crops]:
+    """Of one face at a time: the one with the lowest number."""
+    for part in find_utterances(([seen] for seen in footage.sightings()), threshold):
         if isinstance(part, MouthTrack):
-            yield cut_crops(part, spec, room, detail)
+            yield cut_crops(part, spec)
 
 
 def mouth_view(lips: Points | None, spec: CropSpec, patch: Pixels) -> Region:

@@ -1,19 +1,20 @@
 """The way into the front end: a source, seen as a stream of utterances."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from lipread.errors import CutShortError, VideoError
 from lipread.face.activity import MOVING
-from lipread.face.track import Sighting, track_face, track_mouth_crops
-from lipread.face.utterances import Gap, MouthTrack, find_utterances
+from lipread.face.sighting import Moment, Sighting
+from lipread.face.track import track_faces, track_mouth_crops
+from lipread.face.utterances import TOO_DARK, Gap, MouthTrack, find_utterances
 from lipread.parallel import stop_if_abandoned
 from lipread.video.frame import Frame
 from lipread.video.source import Source, read_frames
 
 # Raise this whenever the same video would give different crops: cached ones are then made anew.
-FRONT_END_VERSION = 1
+FRONT_END_VERSION = 2
 
 
 @dataclass
@@ -23,30 +24,52 @@ class Footage:
     source: Source
     mouth: bool = False  # the pictures are already mouth crops
     fps: float = 25.0  # of frames that carry no timestamps
+    face: int | None = None  # leave the others out
     start: float = 0.0
     end: float = math.inf
     exact_lips: bool = False  # fit the mesh to every frame, at several times the cost
-    # Known once it has been read:
+    progress: Callable[[float], object] | None = None  # is told what share has been read
+    # Known as far as it has been read:
     duration: float = field(default=0.0, init=False)  # up to the end of the last frame
+    widths: dict[int, float] = field(default_factory=dict, init=False)  # each face's greatest
+    picture: Moment | None = field(default=None, init=False)  # if there is just one frame
     lost_end: Gap | None = field(default=None, init=False)
 
+    @property
+    def shows_several(self) -> bool:
+        return self.face is None and len(self.widths) > 1
+
     def utterances(self, threshold: float = MOVING) -> Iterator[MouthTrack | Gap]:
-        yield from find_utterances(self.sightings(), threshold)
+        yield from find_utterances(self._moments(), threshold)
         if self.lost_end:
             yield self.lost_end
 
     def sightings(self) -> Iterator[Sighting]:
-        frames = faces = 0
-        source = self._frames()
-        tracked = track_mouth_crops(source) if self.mouth else track_face(source, self.exact_lips)
-        for sighting in tracked:
-            frames += 1
-            faces += sighting.patch is not None
-            yield sighting
+        """In each frame, the face with the lowest number."""
+        return (moment[0] for moment in self._moments())
+
+    def _moments(self) -> Iterator[Moment]:
+        source, frames, dark = self._frames(), 0, 0
+        tracked = track_mouth_crops(source) if self.mouth else track_faces(source, self.exact_lips)
+        for moment in tracked:
+            for seen in moment:
+                if seen.patch is not None:
+                    self.widths[seen.face] = max(self.widths.get(seen.face, 0), seen.width)
+            if self.face is not None and moment[0].patch is not None:
+                chosen = [seen for seen in moment if seen.face == self.face]
+                moment = chosen or [Sighting(moment[0].time, None)]
+            self.picture = None if frames else moment
+            frames, dark = frames + 1, dark + moment[0].in_the_dark
+            yield moment
         if not frames:
             raise VideoError(f"the video has no frames from {self.start:g} s on")
-        if not faces:
+        if not self.widths and dark > frames / 2:
+            raise VideoError(f"no face found: {TOO_DARK}")
+        if not self.widths:
             raise VideoError("no face found (for video of the mouth alone, use the mouth option)")
+        if self.face is not None and self.face not in self.widths:
+            shown = f"faces 0 to {max(self.widths)}" if len(self.widths) > 1 else "only face 0"
+            raise VideoError(f"there is no face {self.face}: the video shows {shown}")
 
     def _frames(self) -> Iterator[Frame]:
         frames = read_frames(self.source, self.fps, skip_to=self.start)
@@ -56,6 +79,8 @@ class Footage:
                 stop_if_abandoned()
                 if frame.time >= self.end:
                     break
+                if self.progress and frame.share is not None:
+                    self.progress(frame.share)
                 if frame.time > last:
                     self.duration, last = frame.time + min(frame.time - last, 0.2), frame.time
                     if frame.time >= self.start:

@@ -1,10 +1,12 @@
 """The 468 points of a face, in MediaPipe Face Mesh numbering."""
 
+import math
+from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from lipread.face.detect import detect_faces
 from lipread.runtime import ASSETS, Session, open_session
 from lipread.video.frame import Frame, Points, Region
 
@@ -24,40 +26,59 @@ LIP_EDGES = [*LIPS[:11], *LIPS[19:10:-1], *LIPS[20:31], *LIPS[39:30:-1]]
 LEFT_EYE = [33, 133, 130, 243, 25, 110, 24, 23, 22, 26]
 RIGHT_EYE = [263, 362, 359, 463, 255, 339, 254, 253, 252, 256]
 NOSE = [1, 2, 4, 5, 19, 94, 195, 197, 48, 278, 115, 344, 49, 279, 131, 360]
+SURE = 15.0  # logit: faces get about 25, and a face fitted upside down up to 10
 
+_FOREHEAD, _CHIN, _NOSE_TIP, _EARS = 10, 152, 1, (234, 454)
 _SIDE = 192
 _MARGIN = 1.5  # the network expects a view this many faces wide
 _OFF_CENTRE = 0.06  # of the view: points fitted from further off are biased
 
 
-def find_face(frame: Frame, near: Points | None) -> Points | None:
-    """The face's points, searching the whole frame only if it is not `near` its last place."""
-    if near is not None and (points := refit(frame, near)) is not None:
-        return points
-    for face in detect_faces(frame):
-        if (points := _settle(frame, Region(face.centre, face.step * _MARGIN / _SIDE))) is not None:
-            return points
-    return None
+class Fit(NamedTuple):
+    points: Points
+    logit: float  # that this is a face
+
+
+def fit_detected(frame: Frame, face: Region) -> Fit | None:
+    return _settle(frame, Region(face.centre, face.step * _MARGIN / _SIDE))
 
 
 def refit(frame: Frame, near: Points) -> Points | None:
-    return _settle(frame, _view_of(near))
+    fit = _settle(frame, _view_of(near))
+    return fit.points if fit else None
 
 
-def _settle(frame: Frame, view: Region) -> Points | None:
+def centre_and_size(points: Points) -> tuple[complex, float]:
+    return complex(points[_FOREHEAD] + points[_CHIN]) / 2, abs(points[_FOREHEAD] - points[_CHIN])
+
+
+def is_among(place: complex, faces: Iterable[Points]) -> bool:
+    return any(abs(place - centre) < 0.4 * size for centre, size in map(centre_and_size, faces))
+
+
+def turn_of(points: Points) -> float:
+    """Degrees from facing the camera, by how far the nose's tip lies from between the ears.
+
+    The constants are fitted to the depths that the mesh gives.
+    """
+    left, right, tip = (complex(points[index]) for index in (*_EARS, _NOSE_TIP))
+    offset = (2 * tip - left - right) / (right - left)
+    return math.degrees(math.atan(math.hypot(offset.real / 1.58, (offset.imag - 0.33) / 1.06)))
+
+
+def _settle(frame: Frame, view: Region) -> Fit | None:
     """Fit, and fit again while the view turns out to be badly placed."""
     for _ in range(3):
-        points = _fit(frame, view)
-        if points is None:
+        if not (fit := _fit(frame, view)):
             break
-        last, view = view, _view_of(points)
+        last, view = view, _view_of(fit.points)
         moved = abs(view.centre - last.centre) / _SIDE + abs(view.step - last.step) / 2
         if moved < _OFF_CENTRE * abs(view.step):
             break
-    return points
+    return fit
 
 
-def _fit(frame: Frame, view: Region) -> Points | None:
+def _fit(frame: Frame, view: Region) -> Fit | None:
     image = frame.cut(view, (_SIDE, _SIDE)).transpose(2, 0, 1)[None].astype(np.float32, order="C")
     image *= 1 / 255
     mesh, logit, lips = _session().run(None, {"image": image})
@@ -65,7 +86,7 @@ def _fit(frame: Frame, view: Region) -> Points | None:
         return None
     mesh[LIPS, :2] = lips
     points: Points = mesh[:, 0] + 1j * mesh[:, 1] - complex(_SIDE, _SIDE) / 2
-    return points * view.step + view.centre
+    return Fit(points * view.step + view.centre, float(logit[0]))
 
 
 def _view_of(points: Points) -> Region:

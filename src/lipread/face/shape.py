@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from lipread.face.track import EYE_DISTANCE, PATCH_SIDE
+from lipread.face.sighting import EYE_DISTANCE, PATCH_SIDE
 from lipread.video.frame import Floats, Pixels, Points
 
 SIZES = ("outer_width", "outer_height", "inner_width", "inner_height")

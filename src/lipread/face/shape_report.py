@@ -18,9 +18,9 @@ Row = tuple[float, Floats | None]  # a frame's time, and its COLUMNS if it shows
 _OUTLINES = 8
 
 
-def measure_video(video: Source) -> Iterator[Row]:
+def measure_video(video: Source, fps: float = 25.0, face: int | None = None) -> Iterator[Row]:
     """Nothing comes until a face is found, so that a video without one gives only the error."""
-    footage, waiting = Footage(video, exact_lips=True), list[Row]()
+    footage, waiting = Footage(video, fps=fps, face=face, exact_lips=True), list[Row]()
     for sighting in footage.sightings():
         if sighting.patch is None or (lips := sighting.lips) is None:
             waiting.append((sighting.time, None))

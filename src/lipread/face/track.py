@@ -1,4 +1,4 @@
-"""Follow a face through a stream of frames, and cut an aligned patch of its mouth from each.
+"""Follow every face through a stream of frames, and cut an aligned patch of its mouth from each.
 
 The mesh costs several times more than everything else done to a frame. It runs every 0.4 s,
 and the frames in between get interpolated points. Where their patches show that this went
@@ -6,55 +6,52 @@ wrong (a jolt, a cut, a lost face), the stretch is halved and the mesh runs on i
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import count
 
 import cv2
 import numpy as np
 
-from lipread.face.mesh import LEFT_EYE, LIP_EDGES, NOSE, RIGHT_EYE, find_face, refit
-from lipread.video.frame import Floats, Frame, Pixels, Points, Region
-
-PATCH_SIDE = 112
-EYE_DISTANCE = 56  # in patch pixels
+from lipread.face.identity import Roster
+from lipread.face.lookout import Lookout
+from lipread.face.mesh import refit
+from lipread.face.sighting import Moment, Sighting, cut_patch
+from lipread.video.frame import Floats, Frame, Points, Region
 
 _MESH_INTERVAL = 0.395  # twice as often costs a fifth more time, and reads no better
-_MIN_FRAME_INTERVAL = 1 / 125  # faster video is thinned, which bounds the frames held back
-_NOSE_TO_MOUTH = 0.6j * EYE_DISTANCE
+_MAX_HELD = 200e6  # bytes of frames that wait for the mesh
+_MIN_FRAME_INTERVAL = 1 / 125  # faster video is thinned
 _MAX_SLIP = 0.2  # change in the look of the nose, relative to its contrast
 _MAX_MOUTH_CROP_SIDE = 160
 
-
-@dataclass(frozen=True, slots=True)
-class Sighting:
-    """One frame's lower face. Input that is already a mouth crop has no points or region."""
-
-    time: float
-    patch: Pixels | None  # RGB; None where there is no face
-    points: Points | None = None  # in the frame
-    region: Region | None = None  # of the patch, in the frame
-
-    @property
-    def lips(self) -> Points | None:
-        """The lips' edges, in patch pixels from the patch's centre."""
-        if self.points is None or self.region is None:
-            return None
-        return (self.points[LIP_EDGES] - self.region.centre) / self.region.step
+Trail = list[Sighting | None]  # one face in each frame of a batch
 
 
-def track_face(frames: Iterable[Frame], exact_lips: bool = False) -> Iterator[Sighting]:
-    """A sighting for each frame, about 0.4 s behind the input.
+def track_faces(frames: Iterable[Frame], exact_lips: bool = False) -> Iterator[Moment]:
+    """A moment for each frame, about 0.4 s behind the input.
 
     Interpolated points do not follow speech. `exact_lips` fits them anew, for the same patches.
     """
-    last: Sighting | None = None
+    lookout, roster, keys = Lookout(), Roster(), count()
+    followed: dict[int, Sighting] = {}
     for batch in _batches(_thinned(frames)):
-        sightings = _catch_up(last, batch)
-        yield from map(_exact, sightings, batch) if exact_lips else sightings
-        last = sightings[-1]
+        trails = {key: _follow(last, batch) for key, last in followed.items()}
+        kept = _distinct(trails, -1)
+        known = [_points(sighting) for sighting in kept.values()]
+        for points in lookout.new_faces(batch[-1], known, lost_one=len(kept) < len(followed)):
+            newest = Sighting.of(batch[-1], points)
+            trails[next(keys)] = [*_march(newest, batch[-2::-1])[::-1], newest]
+        followed = _distinct(trails, -1)
+        for index, frame in enumerate(batch):
+            faces = roster(_distinct(trails, index))
+            if exact_lips:
+                faces = [exact for face in faces if (exact := _exact(face, frame))]
+            yield faces or [Sighting(frame.time, None, in_the_dark=lookout.is_dark)]
+        batch.clear()
 
 
-def track_mouth_crops(frames: Iterable[Frame]) -> Iterator[Sighting]:
-    """Sightings of video that shows the mouth alone, all at the size of the first."""
+def track_mouth_crops(frames: Iterable[Frame]) -> Iterator[Moment]:
+    """For video that shows the mouth alone. Patches all have the size of the first."""
     size = None
     for frame in _thinned(frames):
         width, height = frame.size
@@ -62,7 +59,7 @@ def track_mouth_crops(frames: Iterable[Frame]) -> Iterator[Sighting]:
             zoom = min(1, _MAX_MOUTH_CROP_SIDE / max(width, height))
             size = max(round(width * zoom), 1), max(round(height * zoom), 1)
         whole = Region(complex(width, height) / 2, min(width / size[0], height / size[1]))
-        yield Sighting(frame.time, frame.cut(whole, size))
+        yield [Sighting(frame.time, frame.cut(whole, size))]
 
 
 def _thinned(frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -78,72 +75,82 @@ def _batches(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
     batch, seen_at = [], -np.inf
     for frame in frames:
         batch.append(frame)
-        if frame.time - seen_at >= _MESH_INTERVAL:
+        held = len(batch) * sum(plane.nbytes for plane in frame.planes)
+        if frame.time - seen_at >= _MESH_INTERVAL or held >= _MAX_HELD:
             yield batch
             batch, seen_at = [], frame.time
     if batch:
         yield batch
 
 
-def _catch_up(last: Sighting | None, frames: list[Frame]) -> list[Sighting]:
-    if last is None:
-        return [_look(frames[-1], None)]
-    newest = _look(frames[-1], last.points)
-    return [*_fill(last, frames[:-1], newest), newest]
+def _distinct(trails: dict[int, Trail], index: int) -> dict[int, Sighting]:
+    """The faces in one frame. Where two trails meet, the older goes on."""
+    faces: dict[int, Sighting] = {}
+    for key, trail in trails.items():
+        if (sighting := trail[index]) and not any(map(sighting.overlaps, faces.values())):
+            faces[key] = sighting
+    return faces
 
 
-def _fill(before: Sighting, frames: list[Frame], after: Sighting) -> list[Sighting]:
-    if not frames or (before.patch is None and after.patch is None):
-        return [Sighting(frame.time, None) for frame in frames]
-    if sightings := _interpolate(before, frames, after):
-        return sightings
+def _follow(last: Sighting, frames: list[Frame]) -> Trail:
+    if newest := _look(frames[-1], last):
+        return [*_fill(last, frames[:-1], newest), newest]
+    return _march(last, frames)
+
+
+def _fill(before: Sighting, frames: list[Frame], after: Sighting) -> Trail:
+    if (between := _interpolate(before, frames, after)) is not None:
+        return between
     half = len(frames) // 2
-    middle = _look(frames[half], after.points if before.points is None else before.points)
-    return [
-        *_fill(before, frames[:half], middle),
-        middle,
-        *_fill(middle, frames[half + 1 :], after),
-    ]
+    if middle := _look(frames[half], before):
+        later = _fill(middle, frames[half + 1 :], after)
+        return [*_fill(before, frames[:half], middle), middle, *later]
+    onward = [*filter(None, _march(before, frames))]
+    return [*onward, *_march(after, frames[len(onward) :][::-1])[::-1]]
 
 
-def _look(frame: Frame, near: Points | None) -> Sighting:
-    points = find_face(frame, near)
-    return Sighting(frame.time, None) if points is None else _sight(frame, points, _align(points))
+def _march(near: Sighting, frames: list[Frame]) -> Trail:
+    """Frame by frame, until the face is lost."""
+    trail: Trail = [None] * len(frames)
+    for index, frame in enumerate(frames):
+        if not (sighting := _look(frame, near)):
+            break
+        trail[index] = near = sighting
+    return trail
 
 
-def _exact(sighting: Sighting, frame: Frame) -> Sighting:
-    points = None if sighting.points is None else refit(frame, sighting.points)
-    return Sighting(frame.time, None) if points is None else replace(sighting, points=points)
+def _look(frame: Frame, near: Sighting) -> Sighting | None:
+    points = refit(frame, _points(near))
+    return None if points is None else Sighting.of(frame, points)
 
 
-def _align(points: Points) -> Region:
-    """Level and scale by the eyes, and hang the patch from the nose: speech moves neither."""
-    left, right, nose = (complex(points[part].mean()) for part in (LEFT_EYE, RIGHT_EYE, NOSE))
-    step = (right - left) / EYE_DISTANCE
-    return Region(nose + step * _NOSE_TO_MOUTH, step)
+def _exact(sighting: Sighting, frame: Frame) -> Sighting | None:
+    points = refit(frame, _points(sighting))
+    return None if points is None else replace(sighting, points=points)
 
 
-def _sight(frame: Frame, points: Points, region: Region) -> Sighting:
-    return Sighting(frame.time, frame.cut(region, (PATCH_SIDE, PATCH_SIDE)), points, region)
+def _points(sighting: Sighting) -> Points:
+    assert sighting.points is not None
+    return sighting.points
 
 
-def _interpolate(before: Sighting, frames: list[Frame], after: Sighting) -> list[Sighting] | None:
+def _interpolate(before: Sighting, frames: list[Frame], after: Sighting) -> Trail | None:
     """The sightings in between, unless the nose slips out of place in one of them."""
-    if before.points is None or after.points is None or not before.region or not after.region:
-        return None
+    assert before.region
+    assert after.region
     first, last = _nose(before), _nose(after)
     tolerance = _MAX_SLIP * (cv2.norm(first) + cv2.norm(last)) / 2
-    sightings = []
+    sightings: Trail = []
     for frame in frames:
         share = (frame.time - before.time) / (after.time - before.time)
         region = Region(
             *(a + share * (b - a) for a, b in zip(before.region, after.region, strict=True))
         )
-        sightings.append(
-            _sight(frame, before.points + share * (after.points - before.points), region)
-        )
-        if cv2.norm(_nose(sightings[-1]), first + share * (last - first)) > tolerance:
+        points = _points(before) + share * (_points(after) - _points(before))
+        sighting = Sighting(frame.time, cut_patch(frame, region), points, region)
+        if cv2.norm(_nose(sighting), first + share * (last - first)) > tolerance:
             return None
+        sightings.append(sighting)
     return sightings
 
 

@@ -1,19 +1,22 @@
-"""Split a stream of sightings into utterances, and the gaps where the mouth was not seen."""
+"""Split a stream of moments into each face's utterances, and the gaps where none was seen."""
 
+import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lipread.face.activity import MOVING, LipActivity
-from lipread.face.track import Sighting
+from lipread.face.sighting import Moment, Sighting
 from lipread.video.frame import Pixels, Points
 
 MAX_BRIDGED_GAP = 0.2
 MAX_UTTERANCE = 20.0
 NO_FACE = "no face in view"
 NO_FRAMES = "frames are missing, or fewer than five a second"
+TOO_DARK = "the picture is too dark"
 
 _MARGIN = 0.4  # stillness kept on each side of an utterance
 _PAUSE = 2 * _MARGIN  # stillness that ends one
@@ -25,10 +28,23 @@ _ROUNDING = 1e-3
 
 @dataclass(frozen=True)
 class MouthTrack:
-    """A stretch in which the mouth was in view, at the source's own timestamps."""
+    """A stretch in which one face's mouth was in view, at the source's own timestamps."""
 
     sightings: list[Sighting]
     activity: list[float]  # of the lips, in each sighting
+    goes_on: bool = False  # it was cut for its length, and the face's next track continues it
+    others_from: float = math.inf  # the earliest start of other faces' utterances still under way
+
+    def __getitem__(self, part: slice) -> "MouthTrack":
+        return MouthTrack(self.sightings[part], self.activity[part])
+
+    def __add__(self, later: "MouthTrack") -> "MouthTrack":
+        sightings, activity = self.sightings + later.sightings, self.activity + later.activity
+        return replace(later, sightings=sightings, activity=activity)
+
+    @property
+    def face(self) -> int:
+        return self.sightings[0].face
 
     @property
     def is_lively(self) -> bool:
@@ -56,44 +72,74 @@ class Gap:
     start: float
     end: float
     reason: str
+    face: int | None = None  # where only this one was out of view
 
 
 def find_utterances(
-    sightings: Iterable[Sighting], threshold: float = MOVING
+    moments: Iterable[Moment], threshold: float = MOVING
 ) -> Iterator[MouthTrack | Gap]:
     """Each utterance as soon as it ends. A threshold of 0 keeps the still stretches too."""
-    utterance = _Utterance(threshold)
-    for seen in _with_gaps(sightings):
-        if isinstance(seen, Gap):
-            yield from utterance.finish()
-            yield seen
-            utterance = _Utterance(threshold)
-        else:
-            yield from utterance.add(seen)
-    yield from utterance.finish()
+    under_way: dict[int, _Utterance] = {}
+    absences = _Absences()
+
+    def among_others(tracks: Iterable[MouthTrack]) -> Iterator[MouthTrack]:
+        for track in tracks:
+            starts = (other.start for face, other in under_way.items() if face != track.face)
+            yield replace(track, others_from=min(starts, default=math.inf))
+
+    for moment in moments:
+        for face in [face for face in under_way if absences.is_long(face, moment[0].time)]:
+            yield from among_others(under_way.pop(face).finish())
+        yield from absences.note(moment)
+        for sighting in moment:
+            if sighting.patch is not None:
+                if sighting.face not in under_way:
+                    under_way[sighting.face] = _Utterance(threshold)
+                yield from among_others(under_way[sighting.face].add(sighting))
+    for face in list(under_way):
+        yield from among_others(under_way.pop(face).finish())
+    yield from absences.finish()
 
 
-def _with_gaps(sightings: Iterable[Sighting]) -> Iterator[Sighting | Gap]:
-    """The sightings that show a mouth, and between them the gaps too long to bridge."""
-    since, until, reason = None, 0.0, NO_FRAMES
-    for sighting in sightings:
-        until = sighting.time + _FRAME
-        since = sighting.time if since is None else since
-        if sighting.patch is None:
-            if reason != NO_FACE and sighting.time - since < MAX_BRIDGED_GAP:
-                since = sighting.time
-            reason = NO_FACE
-            continue
-        if sighting.time - since > MAX_BRIDGED_GAP + _ROUNDING:
-            yield Gap(since, sighting.time, reason)
-        yield sighting
-        since, reason = until, NO_FRAMES
-    if since is not None and until - since > MAX_BRIDGED_GAP + _ROUNDING:
-        yield Gap(since, until, reason)
+class _Absences:
+    """Times how long each face has been out of view. The face None stands for anyone."""
+
+    def __init__(self) -> None:
+        self.since: dict[int | None, float] = {}
+        self.start = self.until = 0.0
+        self.reasons = Counter[str]()  # of the frames since anyone was seen
+
+    def is_long(self, face: int | None, time: float) -> bool:
+        return time - self.since[face] > MAX_BRIDGED_GAP + _ROUNDING
+
+    def note(self, moment: Moment) -> Iterator[Gap]:
+        time, self.until = moment[0].time, moment[0].time + _FRAME
+        if not self.since:
+            self.start = self.since[None] = time
+        if moment[0].patch is None:
+            self.reasons[TOO_DARK if moment[0].in_the_dark else NO_FACE] += 1
+            return
+        faces = [None, *(sighting.face for sighting in moment)]
+        yield from self._gaps(faces, time)
+        self.since |= dict.fromkeys(faces, self.until)
+        self.reasons.clear()
+
+    def finish(self) -> Iterator[Gap]:
+        return self._gaps(list(self.since), self.until)
+
+    def _gaps(self, faces: list[int | None], time: float) -> Iterator[Gap]:
+        for face in faces:
+            since = self.since.setdefault(face, self.start)
+            if face is None and self.is_long(face, time):
+                yield Gap(
+                    since, time, max(self.reasons, key=self.reasons.__getitem__, default=NO_FRAMES)
+                )
+            elif since < self.since[None] and self.is_long(face, time):
+                yield Gap(since, time, NO_FACE, face)
 
 
 class _Utterance:
-    """Holds the sightings of the utterance under way, or the margin before the next."""
+    """Holds the sightings of a face's utterance under way, or the margin before its next."""
 
     def __init__(self, threshold: float) -> None:
         self.threshold = threshold
@@ -101,6 +147,10 @@ class _Utterance:
         self.held: list[Sighting] = []
         self.activity: list[float] = []
         self.last_moved: float | None = None
+
+    @property
+    def start(self) -> float:
+        return math.inf if self.last_moved is None else self.held[0].time
 
     def add(self, sighting: Sighting) -> Iterator[MouthTrack]:
         self.held.append(sighting)
@@ -112,14 +162,13 @@ class _Utterance:
         elif sighting.time - self.last_moved > _PAUSE:
             yield from self.finish()
         elif sighting.time - self.held[0].time > MAX_UTTERANCE:
-            yield self._take(until=self._quietest_late_moment())
+            cut = self._quietest_late_moment()
+            self.last_moved = max(self.last_moved, cut)  # so that a track does follow
+            yield replace(self._take(until=cut), goes_on=True)
 
     def finish(self) -> Iterator[MouthTrack]:
-        if (
-            self.last_moved is not None
-            and (taken := self._take(self.last_moved + _MARGIN)).sightings
-        ):
-            yield taken
+        if self.last_moved is not None:
+            yield self._take(self.last_moved + _MARGIN)
         self.last_moved = None
 
     def _take(self, until: float) -> MouthTrack:

@@ -73,9 +73,10 @@ class PhraseBook:
         *,
         mouth: bool = False,
         fps: float = 25.0,
+        face: int | None = None,
     ) -> Added:
         """Add a take of a phrase. Raises LipreadError if it cannot be used."""
-        added, offer = Added(), offer_footage(Footage(video, mouth, fps), text, language)
+        added, offer = Added(), offer_footage(Footage(video, mouth, fps, face), text, language)
         self._admit(mouth)
         self._keep(self._prepare(offer), added)
         return replace(added, warnings=self._review({take.id for take in added.takes}))
@@ -117,7 +118,9 @@ class PhraseBook:
                 added.failures.append(f"{offer.origin}: {error}")
         return replace(added, warnings=self._review({take.id for take in added.takes}))
 
-    def read(self, video: Source, *, mouth: bool = False, fps: float = 25.0) -> Match:
+    def read(
+        self, video: Source, *, mouth: bool = False, fps: float = 25.0, face: int | None = None
+    ) -> Match:
         """Read one phrase from a path, a binary file, or uint8 frames that come `fps` a second.
 
         Raises LipreadError if the input is not video, shows no face, or is not of the book's kind.
@@ -126,7 +129,7 @@ class PhraseBook:
         kind, matcher = entries[0].kind, type(reader.matcher)
         kind.admit(kind._replace(mouth=mouth))
         try:
-            take = Take.of(Footage(video, mouth, fps, exact_lips=matcher.needs_exact_lips))
+            take = Take.of(Footage(video, mouth, fps, face, exact_lips=matcher.needs_exact_lips))
         except StillLipsError as error:
             return Match(reason=str(error))
         kind.admit(take.kind)

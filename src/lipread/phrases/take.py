@@ -1,9 +1,9 @@
 """One saying of a phrase: the mouth's track, and the part of it in which the lips move."""
 
 import io
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 from lipread.errors import BookError, StillLipsError, VideoError
 from lipread.face.activity import MOVING
 from lipread.face.footage import Footage
-from lipread.face.utterances import MAX_BRIDGED_GAP, Gap, MouthTrack, find_utterances
+from lipread.face.limits import Limits
+from lipread.face.speaker import speech_of_one
+from lipread.face.utterances import MAX_BRIDGED_GAP, Gap
 from lipread.phrases.features import deformation
 from lipread.video.frame import Pixels, Points
 from lipread.video.sheet import from_webp, to_webp
 
 MAX_SECONDS = 15
+LIMITS = Limits(min_face_width=30, max_turn=50, min_fps=7)
 
 _SPEECH = 0.25  # of the strongest motion: less is sway and noise
 _LEAD = 0.09  # seconds before motion shows in the activity, which looks back
@@ -58,14 +61,13 @@ class Take:
     @classmethod
     def of(cls, footage: Footage) -> "Take":
         """Everything said in the footage, or its one picture."""
-        sightings = footage.sightings()
-        first = list(islice(sightings, 2))
-        if len(first) == 1:
-            track, gaps = MouthTrack(first, [0.0]), list[Gap]()
-        else:
-            track, gaps = _joined(find_utterances(chain(first, sightings)))
+        tracks, gaps = speech_of_one(footage, MAX_SECONDS, "give one phrase alone")
         if footage.lost_end:
             raise VideoError(footage.lost_end.reason)
+        for stretch, reason in (pair for track in tracks for pair in LIMITS.split(track)):
+            if reason:
+                gaps.append(Gap(stretch.times[0], stretch.times[-1], reason))
+        track = reduce(add, tracks)  # a phrase may hold a long pause
         take = cls(track.times, track.patches, track.lips, np.array(track.activity))
         speech = take.speech()
         for gap in gaps:  # the part of a phrase that was seen could pass for another phrase
@@ -114,19 +116,3 @@ class Take:
             times, lips = arrays["times"], arrays["lips"]
             patches = list(from_webp(arrays["patches"], len(times), colour=True))
             return cls(times, patches, lips if lips.size else None, arrays["activity"])
-
-
-def _joined(parts: Iterable[MouthTrack | Gap]) -> tuple[MouthTrack, list[Gap]]:
-    """The utterances as one, since a phrase may hold a long pause, and the gaps."""
-    joined, seconds, gaps = MouthTrack([], []), 0.0, []
-    for part in parts:
-        if isinstance(part, Gap):
-            gaps.append(part)
-        elif max(part.activity) >= MOVING:
-            if (seconds := seconds + float(np.ptp(part.times))) > MAX_SECONDS:
-                raise VideoError(f"the lips move for over {MAX_SECONDS} s: give one phrase alone")
-            joined.sightings.extend(part.sightings)
-            joined.activity.extend(part.activity)
-    if not joined.sightings:
-        raise VideoError(gaps[0].reason) if gaps else StillLipsError()
-    return joined, gaps

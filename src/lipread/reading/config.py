@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from lipread.errors import ModelError
 from lipread.face.crop import CropSpec
+from lipread.face.limits import Limits
 from lipread.files import read_text
 
 FORMAT_VERSION = 1
@@ -59,6 +60,7 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     crop: CropSpec
     words: Annotated[dict[str, Annotated[int, Meta(ge=1, le=1000)]], Meta(min_length=1)]
     has_grammar: bool
+    limits: Limits = Limits()
     declining: Declining = Declining()
     calibration: Calibration = Calibration()
     trained_on: list[TrainingData]

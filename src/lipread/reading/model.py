@@ -4,7 +4,9 @@ import hashlib
 import os
 from pathlib import Path
 
-from lipread.errors import ModelError, cause_of
+import numpy as np
+
+from lipread.errors import DeviceError, ModelError, cause_of
 from lipread.reading.config import CONFIG_FILE, GRAMMAR_FILE, NETWORK_FILE, ModelConfig
 from lipread.reading.grammar import Grammar
 from lipread.reading.lexicon import Lexicon
@@ -19,19 +21,20 @@ _BUNDLED = ASSETS / "models"
 class Model:
     """A checked model folder."""
 
-    def __init__(self, name: str | os.PathLike[str] | None = None) -> None:
+    def __init__(self, name: str | os.PathLike[str] | None = None, device: str = "cpu") -> None:
         self.folder = _BUNDLED / DEFAULT_MODEL if name is None else _find(name)
         self.config = ModelConfig.load(self.folder)
         self.lexicon = Lexicon(self.config.words)
         self.grammar = Grammar.load(self.folder / GRAMMAR_FILE) if self.config.has_grammar else None
-        self._open_network(self.folder / NETWORK_FILE)
+        self._open_network(self.folder / NETWORK_FILE, device)
 
     def log_probs(self, crops: Pixels) -> Floats:
         """(time, height, width) to (time, units)."""
         log_probs: Floats = self._session.run(None, {"crops": crops[None]})[0][0]
         return log_probs
 
-    def _open_network(self, path: Path) -> None:
+    def _open_network(self, path: Path, device: str) -> None:
+        crop = self.config.crop
         try:
             network = path.read_bytes()
         except OSError as error:
@@ -41,11 +44,15 @@ class Model:
                 f"{path}: damaged, or from another model: its checksum is not the config's"
             )
         try:
-            self._session = open_session(network)
+            self._session = open_session(network, device)
+            if device != "cpu":  # some providers fail only once they run
+                self.log_probs(np.zeros((25, crop.height, crop.width), np.uint8))
+        except DeviceError:
+            raise
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise ModelError(f"{path}: ONNX Runtime cannot load it: {error}") from error
+            raise ModelError(f"{path}: ONNX Runtime cannot run it on {device}: {error}") from error
         shape = [*self._session.get_inputs()[0].shape[2:], self._session.get_outputs()[0].shape[-1]]
-        if shape != [self.config.crop.height, self.config.crop.width, len(self.lexicon)]:
+        if shape != [crop.height, crop.width, len(self.lexicon)]:
             raise ModelError(f"{path}: its shape does not fit the crop and words in the config")
 
 

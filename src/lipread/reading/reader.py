@@ -1,20 +1,24 @@
 """The sentence reader: a model and a decoder behind the shared front end."""
 
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 from lipread.errors import GrammarError
-from lipread.face.crop import Crops, cut_crops
 from lipread.face.footage import Footage
-from lipread.face.utterances import Gap
+from lipread.face.utterances import Gap, MouthTrack
 from lipread.reading.config import CARD_FILE
-from lipread.reading.covers import split_at_covers
 from lipread.reading.decoding import Decoder, Method
 from lipread.reading.grammar import Grammar
 from lipread.reading.model import Model
 from lipread.reading.prompts import propose_prompts
-from lipread.reading.transcript import MOUTH_COVERED, UNSURE, Segment, Transcript, Unread
+from lipread.reading.transcript import ONE_PICTURE, Part, Transcript, Unread
+from lipread.reading.turns import Turns
+from lipread.reading.utterance import hold_back_last_sentence, read_utterance
 from lipread.video.source import Source
+
+Watcher = Callable[[float], object]
 
 
 class Reader:
@@ -36,48 +40,57 @@ class Reader:
             "'lipread adapt' tunes the model to the face"
         )
 
-    def transcribe(self, video: Source, *, mouth: bool = False, fps: float = 25.0) -> Transcript:
+    def transcribe(
+        self,
+        video: Source,
+        *,
+        mouth: bool = False,
+        fps: float = 25.0,
+        face: int | None = None,
+        progress: Watcher | None = None,
+    ) -> Transcript:
         """Read a path, a binary file, or uint8 frames (RGB or grey) that come `fps` a second.
 
-        `mouth` says that the pictures are already mouth crops. Raises LipreadError if the input is
-        not video or shows no face.
+        `mouth` says that the pictures are already mouth crops. `face` picks one of several people,
+        and `progress` is told what share of a file has been read. Raises LipreadError if the input
+        is not video or shows no face.
         """
-        return self.read(Footage(video, mouth, fps))
+        return self.read(Footage(video, mouth, fps, face, progress=progress))
 
     def stream(
-        self, video: Source, *, mouth: bool = False, fps: float = 25.0
-    ) -> Iterator[Segment | Unread]:
+        self,
+        video: Source,
+        *,
+        mouth: bool = False,
+        fps: float = 25.0,
+        face: int | None = None,
+        progress: Watcher | None = None,
+    ) -> Iterator[Part]:
         """As `transcribe`, but gives each result as soon as its utterance has ended."""
-        return self._parts(Footage(video, mouth, fps))
+        return chain.from_iterable(self.turns(Footage(video, mouth, fps, face, progress=progress)))
 
     def read(self, footage: Footage) -> Transcript:
-        parts = list(self._parts(footage))
+        return self.transcript(list(chain.from_iterable(self.turns(footage))), footage)
+
+    def transcript(self, parts: list[Part], footage: Footage) -> Transcript:
         return Transcript.of(parts, self.model.config.language, round(footage.duration, 3))
 
-    def _parts(self, footage: Footage) -> Iterator[Segment | Unread]:
+    def turns(self, footage: Footage) -> Iterator[list[Part]]:
+        """The results in the order of time, in the groups in which they become known."""
+        turns, held = Turns(), dict[int, MouthTrack]()
         for part in footage.utterances():
             if isinstance(part, Gap):
-                yield Unread(round(part.start, 3), round(part.end, 3), part.reason)
+                if part.face is None:
+                    yield [Unread.between(part.start, part.end, part.reason)]
                 continue
-            crops = cut_crops(part, self.model.config.crop)
-            said = list(self._utterance(crops))
-            if not said and part.is_lively:
-                start, end = crops.times[[0, -1]].round(3).tolist()
-                yield Unread(start, end, UNSURE)
-            yield from said
-
-    def _utterance(self, crops: Crops) -> Iterator[Segment | Unread]:
-        """What lies either side of a covered stretch is read anew, since the cover skews it."""
-        (times, frames), fps = crops, self.model.config.crop.fps
-        log_probs = self.model.log_probs(frames)
-        for covered, start, end in split_at_covers(log_probs, fps):
-            time = float(times[start])
-            if covered:
-                yield Unread(round(time, 3), round(time + (end - start) / fps, 3), MOUTH_COVERED)
-            elif end - start == len(frames):
-                yield from self.decoder(log_probs, time)
-            else:
-                yield from self.decoder(self.model.log_probs(frames[start:end]), time)
+            track = held.pop(part.face) + part if part.face in held else part
+            said = read_utterance(track, self.model, self.decoder)
+            if track.goes_on:
+                said, held[track.face] = hold_back_last_sentence(said, track)
+            starts = (rest.sightings[0].time for rest in held.values())
+            yield turns.add(said, min(track.others_from, min(starts, default=math.inf)))
+        if footage.picture:
+            yield [Unread.between(0, footage.duration, ONE_PICTURE)]
 
 
 def load_model(
@@ -86,16 +99,17 @@ def load_model(
     grammar: Grammar | str | os.PathLike[str] | None = None,
     decoder: str | None = None,
     decline: bool = True,
+    device: str = "cpu",
 ) -> Reader:
     """Open a model folder, or a bundled model by name. The default is the bundled "grid".
 
     `grammar`, a Grammar or the path of one, replaces the model's own. `decoder` is "grammar" (the
     default where there is one), "beam" or "greedy". With `decline` off, the best guess is given
-    even where it is probably wrong.
+    even where it is probably wrong. `device` is "cpu", "cuda", "tensorrt" or "coreml".
     """
     if grammar is not None and decoder in (Method.GREEDY, Method.BEAM):
         raise GrammarError(f"the {decoder} decoder follows no grammar: use the grammar decoder")
-    opened = Model(model)
+    opened = Model(model, device)
     if isinstance(grammar, str | os.PathLike):
         grammar = Grammar.load(grammar)
     config = opened.config

@@ -10,6 +10,7 @@ OUTSIDE_GRAMMAR = "the lips move, but not in a sentence that this model's gramma
 CUT_OFF = "the view of the mouth starts or ends in mid-sentence"
 MOUTH_COVERED = "something covers the mouth"
 UNSURE = "the lips move, but match none of this model's words well enough"
+ONE_PICTURE = "one picture shows no speech: give a video"
 
 _CLOSE = 0.5  # seconds
 
@@ -50,6 +51,13 @@ class Unread:
 
     text: ClassVar[str] = "[unread]"
 
+    @classmethod
+    def between(cls, start: float, end: float, reason: str) -> "Unread":
+        return cls(round(float(start), 3), round(float(end), 3), reason)
+
+
+Part = Segment | Unread
+
 
 @dataclass(frozen=True)
 class Transcript:
@@ -59,19 +67,17 @@ class Transcript:
     unread: list[Unread]
 
     @classmethod
-    def of(
-        cls, parts: list[Segment | Unread], language: str | None, duration: float
-    ) -> "Transcript":
+    def of(cls, parts: list[Part], language: str | None, duration: float) -> "Transcript":
         """Close unread stretches with one reason become one."""
-        parts = _joined(parts, any_reason=False)
+        parts = joined(parts, any_reason=False)
         segments = [part for part in parts if isinstance(part, Segment)]
         return cls(language, duration, segments, [p for p in parts if isinstance(p, Unread)])
 
     @property
-    def parts(self) -> list[Segment | Unread]:
+    def parts(self) -> list[Part]:
         """The segments and unread stretches, in order of time. Close gaps are shown as one."""
-        parts: list[Segment | Unread] = [*self.segments, *self.unread]
-        return _joined(sorted(parts, key=lambda part: part.start), any_reason=True)
+        parts: list[Part] = [*self.segments, *self.unread]
+        return joined(sorted(parts, key=lambda part: part.start), any_reason=True)
 
     @property
     def words(self) -> list[Word]:
@@ -94,7 +100,7 @@ class Transcript:
         return self.unread[0].reason if unseen > self.duration / 2 else None
 
 
-def _joined(parts: list[Segment | Unread], any_reason: bool) -> list[Segment | Unread]:
+def joined(parts: list[Part], any_reason: bool) -> list[Part]:
     joined = parts[:1]
     for part in parts[1:]:
         last = joined[-1]
@@ -104,7 +110,7 @@ def _joined(parts: list[Segment | Unread], any_reason: bool) -> list[Segment | U
             and (any_reason or last.reason == part.reason)
             and part.start - last.end < _CLOSE
         ):
-            joined[-1] = replace(last, end=part.end)
+            joined[-1] = replace(last, end=max(last.end, part.end))
         else:
             joined.append(part)
     return joined

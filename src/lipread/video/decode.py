@@ -1,130 +1,112 @@
-"""Video files to frames, through PyAV."""
+"""Video files to timed frames."""
 
-import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from itertools import islice
-from types import SimpleNamespace
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import av
-import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from lipread.errors import CutShortError, VideoError
-from lipread.video.frame import Floats, Frame
+from lipread.parallel import own_cores
+from lipread.video.container import (
+    Packet,
+    declared_end,
+    has_true_times,
+    lacks_its_tail,
+    open_container,
+    video_stream,
+)
+from lipread.video.frame import MAX_SIDE, Frame
+from lipread.video.planes import Framer
 
-_PLANAR_YUV = {f"yuv{full}{sampling}p" for full in ("", "j") for sampling in (420, 422, 444)}
-_RED_AND_BLUE_LUMA = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # by AVColorSpace: BT.709, BT.2020
-_BT601 = (0.299, 0.114)
-_FULL_RANGE = 2  # AVCOL_RANGE_JPEG
-_UNTIMED_INTERVAL = 1 / 25
-# Before PyAV 19, which needs Python 3.12, a title that is not UTF-8 stops a file from opening.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _MAX_MISSING = 0.5  # seconds by which a whole file may end before its header says
 _SEEK_MARGIN = 10.0  # a format with no index resumes at the key frame after the target
+_TAIL = 6  # steps of reading and decoding, within which damage counts as being at the end
+_WORTH_THREADS = 800_000  # pixels in a frame
+_MAX_THREADS = 4  # each holds frames of its own
 
 
-def decode(file: BinaryIO, skip_to: float = 0.0) -> Iterator[Frame]:
+def decode(file: BinaryIO, fps: float, skip_to: float = 0.0) -> Iterator[Frame]:
     """Frames timed from the first one, by their timestamps and never by the declared rate.
 
-    Frames before `skip_to` seconds may be left out.
+    `fps` is for a stream that has no times. Frames before `skip_to` seconds may be left out.
     """
-    with _open(file) as container:
-        stream = _video_stream(container)
-        stream.codec_context.thread_count = 1
-        aspect = float(stream.sample_aspect_ratio or 1)
-        converter = VideoReformatter()
-        origin, time, end = None, -_UNTIMED_INTERVAL, 0.0
-        for picture in _pictures(container, stream, skip_to):
-            time = end = time + _UNTIMED_INTERVAL
-            if picture.pts is not None and picture.time_base:
-                if origin is None or picture.time - origin < time - 1:
-                    origin = picture.time - time  # the start, or joined files restart their clock
-                time = picture.time - origin
-                end = picture.time + float(picture.duration * picture.time_base)
-            yield _frame(picture, time, aspect, converter)
-        if time < 0:
-            raise CutShortError
-        if (missing := _declared_end(stream) - end) > _MAX_MISSING:
-            raise CutShortError(time + missing)
+    with open_container(file) as container:
+        stream = video_stream(container)
+        decoder, size = stream.codec_context, container.size or 0
+        is_large = decoder.width * decoder.height >= _WORTH_THREADS
+        decoder.thread_count = min(own_cores(), _MAX_THREADS) if is_large else 1
+        decoder.thread_type = "AUTO"
+        clock, framer = _Clock(container, stream, fps), Framer(stream)
+        torn = deque[bool](maxlen=_TAIL)
+        for picture in _pictures(container, stream, skip_to * has_true_times(stream), torn):
+            yield framer(picture, clock.time_of(picture), file.tell() / size if size > 0 else None)
+        if clock.time is None:
+            raise VideoError(f"the pictures are damaged, or larger than {MAX_SIDE} pixels a side")
+        missing = declared_end(container, stream) - clock.end
+        if missing > _MAX_MISSING or any(torn):
+            raise CutShortError(clock.time + missing)
 
 
-def _declared_end(stream: av.VideoStream) -> float:
-    """On the file's own clock; 0 if unknown. The container's duration would count the sound."""
-    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", "")):
-        return int(tag[1]) * 3600 + int(tag[2]) * 60 + float(tag[3])  # Matroska and WebM
-    if stream.duration and stream.time_base and stream.frames:  # with a count, it is no estimate
-        return float(((stream.start_time or 0) + stream.duration) * stream.time_base)
-    return 0.0
+class _Clock:
+    def __init__(self, container: InputContainer, stream: av.VideoStream, fps: float) -> None:
+        self.tick = float(stream.time_base or 0) * has_true_times(stream)
+        # An AVI stores only the order of decoding. FFmpeg guesses the rest, wrongly for B-frames.
+        self.stamp = "dts" if container.format.name == "avi" else "pts"
+        self.interval = 1 / fps
+        self.origin: float | None = None
+        self.time: float | None = None
+        self.end = 0.0  # of the last frame, on the file's own clock
 
-
-def _open(file: BinaryIO) -> InputContainer:
-    # FFmpeg gets the bytes alone, and no protocols: a name cannot pick the format, and a playlist
-    # cannot make it open other files or the network.
-    methods = ("read", "seek", "tell", "seekable")
-    nameless = SimpleNamespace(**{m: getattr(file, m) for m in methods if hasattr(file, m)})
-    try:
-        options = {"protocol_whitelist": "none"}
-        container: InputContainer = av.open(nameless, "r", container_options=options, **_ANY_TAGS)
-    except (av.FFmpegError, OSError) as error:
-        raise VideoError("not a video file, or too damaged to open") from error
-    return container
-
-
-def _video_stream(container: InputContainer) -> av.VideoStream:
-    for stream in container.streams.video:
-        if not stream.disposition & av.stream.Disposition.attached_pic:
-            if stream.codec_context is None:
-                raise VideoError("the video's codec is not supported")
-            return stream
-    if container.streams.audio:
-        raise VideoError("the file has sound but no video")
-    raise VideoError("not a video file")
+    def time_of(self, picture: av.VideoFrame) -> float:
+        if 0.001 < (lasts := picture.duration * self.tick) < 1:
+            self.interval = lasts
+        time = 0.0 if self.time is None else self.time + self.interval
+        if self.tick and (ticks := getattr(picture, self.stamp)) is not None:
+            if self.origin is None or ticks * self.tick - self.origin < time - 1:
+                self.origin = ticks * self.tick - time  # the start, or joined files start anew
+            time = ticks * self.tick - self.origin
+        self.time, self.end = time, (self.origin or 0) + time + max(lasts, self.interval)
+        return time
 
 
 def _pictures(
-    container: InputContainer, stream: av.VideoStream, skip_to: float
+    container: InputContainer, stream: av.VideoStream, skip_to: float, torn: deque[bool]
 ) -> Iterator[av.VideoFrame]:
+    """Damage is passed over, so the tracker sees a gap. Each step notes in `torn` if it met any."""
+    last = None
     try:
         if skip_to > _SEEK_MARGIN:
             for first in islice(container.decode(stream), 1):
                 yield first  # it sets the clock
+                start = float((first.pts or 0) * (stream.time_base or 0))
                 with suppress(av.FFmpegError):  # a raw stream cannot seek, and is decoded through
-                    container.seek(int(((first.time or 0) + skip_to - _SEEK_MARGIN) * av.time_base))
-        for packet in container.demux(stream):
-            with suppress(av.InvalidDataError):  # the tracker sees a lost frame as a gap in time
-                yield from packet.decode()
+                    container.seek(int((start + skip_to - _SEEK_MARGIN) * av.time_base))
+        for packet in container.demux():
+            if packet.size:  # an empty one, which repeats a frame, would end the decoding
+                last = packet
+                torn.append(packet.is_corrupt)
+                if packet.stream_index == stream.index:
+                    yield from _decoded(stream, packet, torn)
+    except av.FFmpegError:
+        torn.append(True)
+    yield from _decoded(stream, None, torn)
+    if last is not None and lacks_its_tail(container, last):
+        torn.append(True)
+
+
+def _decoded(
+    stream: av.VideoStream, packet: "Packet | None", torn: deque[bool]
+) -> list[av.VideoFrame]:
+    try:
+        pictures = stream.codec_context.decode(packet)
     except av.FFmpegError as error:
-        raise CutShortError from error
-
-
-def _frame(
-    picture: av.VideoFrame, time: float, aspect: float, converter: VideoReformatter
-) -> Frame:
-    turns = round(picture.rotation / 90) % 4
-    if picture.format.name not in _PLANAR_YUV:
-        rgb = converter.reformat(picture, format="rgb24", threads=1).to_ndarray()
-        return Frame(time, (np.asarray(rgb, np.uint8),), None, turns, aspect)
-    planes = tuple(
-        np.asarray(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
-        for plane in picture.planes
-    )
-    to_rgb = _yuv_to_rgb(picture.colorspace, picture.color_range == _FULL_RANGE)
-    return Frame(time, planes, to_rgb, turns, aspect)
-
-
-@cache
-def _yuv_to_rgb(colour_space: int, full_range: bool) -> Floats:
-    red, blue = _RED_AND_BLUE_LUMA.get(colour_space, _BT601)
-    luma = np.array([red, 1 - red - blue, blue])
-    to_yuv = np.stack(
-        [luma, ([0, 0, 1] - luma) / (2 - 2 * blue), ([1, 0, 0] - luma) / (2 - 2 * red)]
-    )
-    span, zero = (
-        ([255, 255, 255], [0, 128, 128]) if full_range else ([219, 224, 224], [16, 128, 128])
-    )
-    matrix = np.linalg.inv(to_yuv) * 255 / span
-    return np.column_stack([matrix, -matrix @ zero]).astype(np.float32)
+        if isinstance(error, MemoryError):
+            raise VideoError("there is not enough memory to decode it") from error
+        torn.append(True)
+        return []
+    torn.append(any(picture.is_corrupt for picture in pictures))
+    return pictures

@@ -12,10 +12,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lipread.errors import TooLargeError
+
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 Points = NDArray[np.complex64]
 Size = tuple[int, int]  # width, height
+
+MAX_SIDE = 8192  # pixels: 8K video and a phone's 50-megapixel photographs fit
 
 
 class Region(NamedTuple):
@@ -34,6 +38,11 @@ class Frame:
     to_rgb: Floats | None = None  # 3x4, for YUV planes
     quarter_turns: int = 0  # anticlockwise, from the stored picture to the upright one
     pixel_aspect: float = 1.0
+    bits: int = 8  # of a YUV sample; with more, the planes are 16-bit
+    share: float | None = None  # of its source that has been read, where that is known
+
+    def __post_init__(self) -> None:
+        check_size(*self.size)
 
     @property
     def size(self) -> tuple[float, float]:
@@ -50,11 +59,21 @@ class Frame:
         cuts = []
         for index, plane in enumerate(self.planes):
             zoom = plane.shape[1] / width / self.pixel_aspect, plane.shape[0] / height
-            black = 128 if index else 0
+            black = 1 << self.bits - 1 if index else 0
             cuts.append(sample(plane, Region(centre, region.step * turn), size, zoom, black))
         if self.to_rgb is None:
             return cuts[0]
-        return np.asarray(cv2.transform(cv2.merge(cuts), self.to_rgb))
+        yuv = cv2.merge(cuts)
+        if self.bits > 8:
+            yuv = cv2.convertScaleAbs(yuv, alpha=2 ** (8 - self.bits))
+        return np.asarray(cv2.transform(yuv, self.to_rgb))
+
+
+def check_size(width: float, height: float) -> None:
+    if max(width, height) > MAX_SIDE:
+        raise TooLargeError(
+            f"its frames are {width:.0f}x{height:.0f}, and the limit is {MAX_SIDE} pixels a side"
+        )
 
 
 def sample(

@@ -9,25 +9,26 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
-from lipread.errors import CutShortError, VideoError, cause_of
+from lipread.errors import CutShortError, TooLargeError, VideoError, cause_of
 from lipread.video.frame import Frame, Pixels
 
 Source = str | os.PathLike[str] | BinaryIO | Pixels | Iterable[Pixels]
 
 _IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+_MAX_BAD_IMAGES = 5  # in a row; fewer are skipped, as a file's damaged frames are
 
 
 def read_frames(source: Source, fps: float = 25.0, skip_to: float = 0.0) -> Iterator[Frame]:
-    """Frames of a path, a binary file or RGB arrays. `fps` times arrays and folders of images."""
+    """Frames of a path, a binary file or RGB arrays. `fps` is for those that have no times."""
     if not 0 < fps < float("inf"):
         raise VideoError(f"fps must be a positive number, not {fps}")
     if isinstance(source, str | os.PathLike):
         if source == "":
             raise VideoError("the name is empty")
         path = Path(source)
-        return _folder(path, fps) if os.path.isdir(path) else _file(path, skip_to)
+        return _folder(path, fps) if os.path.isdir(path) else _file(path, fps, skip_to)
     if hasattr(source, "read"):
-        return _decode(cast(BinaryIO, source), skip_to)
+        return _decode(cast(BinaryIO, source), fps, skip_to)
     if isinstance(source, bytes | bytearray) or not isinstance(source, Iterable):
         raise VideoError(f"a video is a path, a binary file or frames, not {type(source).__name__}")
     return _arrays(source, fps)
@@ -38,7 +39,7 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name))
 
 
-def _decode(file: BinaryIO, skip_to: float) -> Iterator[Frame]:
+def _decode(file: BinaryIO, fps: float, skip_to: float) -> Iterator[Frame]:
     from lipread.video.decode import decode  # training from a cache runs without PyAV
 
     if isinstance(file.read(0), str):
@@ -47,17 +48,17 @@ def _decode(file: BinaryIO, skip_to: float) -> Iterator[Frame]:
     if seekable:
         file.seek(0)
     try:
-        yield from decode(file, skip_to)
+        yield from decode(file, fps, skip_to)
     except CutShortError:
         if seekable:
             raise
         raise VideoError("the stream is cut short, or is an MP4, which needs a file") from None
 
 
-def _file(path: Path, skip_to: float) -> Iterator[Frame]:
+def _file(path: Path, fps: float, skip_to: float) -> Iterator[Frame]:
     try:
         with path.open("rb") as file:
-            yield from _decode(file, skip_to)
+            yield from _decode(file, fps, skip_to)
     except OSError as error:
         raise VideoError(cause_of(error)) from error
 
@@ -70,11 +71,16 @@ def _folder(folder: Path, fps: float) -> Iterator[Frame]:
     ]
     if not images:
         raise VideoError("the folder holds no images; a folder is read as the frames of one video")
+    missing = 0  # in a row
     for index, path in enumerate(in_natural_order(images)):
         try:
-            yield replace(next(_file(path, 0.0)), time=index / fps)
+            frame, missing = next(_file(path, fps, 0.0)), 0
         except VideoError as error:
-            raise VideoError(f"{path.name}: {error}") from error
+            missing += 1
+            if isinstance(error, TooLargeError) or missing in (len(images), _MAX_BAD_IMAGES):
+                raise VideoError(f"{path.name}: {error}") from error
+        else:
+            yield replace(frame, time=index / fps, share=(index + 1) / len(images))
 
 
 def _arrays(images: Iterable[Pixels], fps: float) -> Iterator[Frame]:

@@ -20,6 +20,8 @@ def add(
     text: Annotated[str, typer.Option(metavar="PHRASE", help="What is said, in any script.")],
     language: options.Language = "",
     mouth: options.Mouth = False,
+    face: options.Face = None,
+    fps: options.Fps = 25.0,
     method: options.Method = None,
     threads: options.Threads = None,
 ) -> None:
@@ -30,7 +32,7 @@ def add(
     from lipread.phrases.sources import offer_footage
 
     phrase = Phrase.of(text, language)
-    offers = [offer_footage(Footage(video, mouth), *phrase) for video in videos]
+    offers = [offer_footage(Footage(video, mouth, fps, face), *phrase) for video in videos]
     _report(PhraseBook(book, method).add_all(offers, threads, with_progress))
 
 

@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,6 +16,8 @@ def read(
     book: options.Book,
     videos: options.Takes,
     mouth: options.Mouth = False,
+    face: options.Face = None,
+    fps: options.Fps = 25.0,
     method: options.Method = None,
     output_format: Annotated[
         Literal["txt", "json"], typer.Option(help="json gives the language and every candidate.")
@@ -34,7 +37,7 @@ def read(
 
     opened, failed = PhraseBook(book, method), False
     opened.prepare()
-    matches = attempt_each(lambda video: opened.read(video, mouth=mouth), videos, threads)
+    matches = attempt_each(partial(opened.read, mouth=mouth, fps=fps, face=face), videos, threads)
     for video, match in zip(videos, matches, strict=True):
         if isinstance(match, LipreadError):
             complain(f"{video}: {match}")

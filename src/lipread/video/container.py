@@ -1,0 +1,82 @@
+"""Open a video file's container, through PyAV, and see what its header says."""
+
+import re
+from types import SimpleNamespace
+from typing import Any, BinaryIO, TypeAlias
+
+import av
+from av.container import InputContainer
+
+from lipread.errors import VideoError
+from lipread.video.frame import MAX_SIDE, check_size
+
+_SIZE_LIMIT = {"max_pixels": str(MAX_SIDE**2)}  # FFmpeg checks it before it allocates a frame
+# Before PyAV 19, which needs Python 3.12, a title that is not UTF-8 stops a file from opening.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+_FASTEST_CAMERA = 2000  # frames a second
+_TS_PACKETS = (188, 192, 204)  # bytes
+_BLOCK_TRIMMINGS = 64  # bytes: a browser's recording has no index, and ends with its last block
+
+Packet: TypeAlias = "av.Packet[Any]"
+
+
+def open_container(file: BinaryIO) -> InputContainer:
+    # FFmpeg gets the bytes alone, and no protocols: a name cannot pick the format, and a playlist
+    # cannot make it open other files or the network.
+    methods = ("read", "seek", "tell", "seekable")
+    nameless = SimpleNamespace(**{m: getattr(file, m) for m in methods if hasattr(file, m)})
+    options: dict[str, Any] = {
+        "options": _SIZE_LIMIT,
+        "container_options": {"protocol_whitelist": "none"},
+    }
+    try:
+        container: InputContainer = av.open(nameless, "r", **(options | _ANY_TAGS))
+    except (av.FFmpegError, OSError) as error:
+        raise VideoError("not a video file, or too damaged or cut short to open") from error
+    return container
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    for stream in container.streams.video:
+        if not stream.disposition & av.stream.Disposition.attached_pic:
+            if (decoder := stream.codec_context) is None:
+                raise VideoError("the video's codec is not supported")
+            check_size(decoder.width, decoder.height)
+            decoder.options = dict(_SIZE_LIMIT)
+            return stream
+    if container.streams.audio:
+        raise VideoError("the file has sound but no video")
+    raise VideoError("not a video file")
+
+
+def has_true_times(stream: av.VideoStream) -> bool:
+    """Some programs stamp each frame one tick of a 90,000 Hz clock after the last."""
+    seconds = (stream.duration or 0) * (stream.time_base or 0)
+    return not (seconds and stream.frames > _FASTEST_CAMERA * seconds)
+
+
+def declared_end(container: InputContainer, stream: av.VideoStream) -> float:
+    """Of the video, on the file's own clock; 0 if the header does not say."""
+    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", "")):
+        return int(tag[1]) * 3600 + int(tag[2]) * 60 + float(tag[3])  # Matroska and WebM
+    # FFmpeg shortens an AVI's duration to fit the bytes that are left, but not its count of ticks.
+    ticks = stream.frames if container.format.name == "avi" else stream.duration
+    is_stated = stream.frames or "mp4" in container.format.name  # and not estimated
+    if ticks and stream.time_base and is_stated:
+        return float(((stream.start_time or 0) + ticks) * stream.time_base)
+    return 0.0
+
+
+def lacks_its_tail(container: InputContainer, last: Packet) -> bool:
+    """For the formats in which FFmpeg drops a torn packet without a sign."""
+    if (size := container.size or 0) <= 0:
+        return False
+    if container.format.name == "mpegts":
+        return all(size % packet_size for packet_size in _TS_PACKETS)
+    if container.duration is not None:
+        return False
+    if container.format.name == "asf":  # its duration is withheld if the header's size is wrong
+        return True
+    block = last.size + sum(side.data_size for side in last.iter_sidedata())
+    unread = size - (last.pos or size) - block
+    return "webm" in container.format.name and unread > _BLOCK_TRIMMINGS
