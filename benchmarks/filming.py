@@ -56,7 +56,7 @@ def filtered(frames: Iterable[av.VideoFrame], filters: str) -> Iterator[av.Video
             pass
 
 
-def _face_box(frame: av.VideoFrame) -> dict[str, float]:
+def face_box(frame: av.VideoFrame) -> dict[str, float]:
     points = next(Footage([frame.to_ndarray(format="rgb24")]).sightings()).points
     (left, right), (top, bottom) = ((v.min(), v.max()) for v in (points.real, points.imag))
     return {"x": (left + right) / 2, "y": (top + bottom) / 2, "w": right - left, "h": bottom - top}
@@ -83,7 +83,7 @@ class Recording:
             stem.mkdir(exist_ok=True)
             path, target = stem, stem / f"%d{self.suffix[1:]}"
         filters = (
-            self.filters.format(**_face_box(frames[-1])) if "{" in self.filters else self.filters
+            self.filters.format(**face_box(frames[-1])) if "{" in self.filters else self.filters
         )
         frames = filtered(frames, f"{filters} format={self.pixels}")
         first = next(frames)

@@ -7,7 +7,7 @@ wrong (a jolt, a cut, a lost face), the stretch is halved and the mesh runs on i
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
 
 import cv2
 import numpy as np
@@ -16,12 +16,14 @@ from lipread.face.identity import Roster
 from lipread.face.lookout import Lookout
 from lipread.face.mesh import refit
 from lipread.face.sighting import Moment, Sighting, cut_patch
+from lipread.face.steady import steadied
 from lipread.video.frame import Floats, Frame, Points, Region
 
 _MESH_INTERVAL = 0.395  # twice as often costs a fifth more time, and reads no better
 _MAX_HELD = 200e6  # bytes of frames that wait for the mesh
 _MIN_FRAME_INTERVAL = 1 / 125  # faster video is thinned
 _MAX_SLIP = 0.2  # change in the look of the nose, relative to its contrast
+_MAX_GRAIN = 4  # times that, which noise may account for
 _MAX_MOUTH_CROP_SIDE = 160
 
 Trail = list[Sighting | None]  # one face in each frame of a batch
@@ -33,7 +35,7 @@ def track_faces(frames: Iterable[Frame], exact_lips: bool = False) -> Iterator[M
     Interpolated points do not follow speech. `exact_lips` fits them anew, for the same patches.
     """
     lookout, roster, keys = Lookout(), Roster(), count()
-    followed: dict[int, Sighting] = {}
+    followed, earlier = dict[int, Sighting](), dict[int, Trail]()
     for batch in _batches(_thinned(frames)):
         trails = {key: _follow(last, batch) for key, last in followed.items()}
         kept = _distinct(trails, -1)
@@ -41,7 +43,8 @@ def track_faces(frames: Iterable[Frame], exact_lips: bool = False) -> Iterator[M
         for points in lookout.new_faces(batch[-1], known, lost_one=len(kept) < len(followed)):
             newest = Sighting.of(batch[-1], points)
             trails[next(keys)] = [*_march(newest, batch[-2::-1])[::-1], newest]
-        followed = _distinct(trails, -1)
+        trails = {key: _steady(earlier.get(key, []), trail, batch) for key, trail in trails.items()}
+        followed, earlier = _distinct(trails, -1), trails
         for index, frame in enumerate(batch):
             faces = roster(_distinct(trails, index))
             if exact_lips:
@@ -92,6 +95,12 @@ def _distinct(trails: dict[int, Trail], index: int) -> dict[int, Sighting]:
     return faces
 
 
+def _steady(earlier: Trail, trail: Trail, frames: list[Frame]) -> Trail:
+    seen = [*filter(None, trail)]
+    steady = iter(steadied([*filter(None, earlier)], seen, list(compress(frames, trail))))
+    return [sighting and next(steady) for sighting in trail]
+
+
 def _follow(last: Sighting, frames: list[Frame]) -> Trail:
     if newest := _look(frames[-1], last):
         return [*_fill(last, frames[:-1], newest), newest]
@@ -139,7 +148,7 @@ def _interpolate(before: Sighting, frames: list[Frame], after: Sighting) -> Trai
     assert before.region
     assert after.region
     first, last = _nose(before), _nose(after)
-    tolerance = _MAX_SLIP * (cv2.norm(first) + cv2.norm(last)) / 2
+    tolerance = _MAX_SLIP * (cv2.norm(first) + cv2.norm(last)) / 2 + 1e-6
     sightings: Trail = []
     for frame in frames:
         share = (frame.time - before.time) / (after.time - before.time)
@@ -148,10 +157,19 @@ def _interpolate(before: Sighting, frames: list[Frame], after: Sighting) -> Trai
         )
         points = _points(before) + share * (_points(after) - _points(before))
         sighting = Sighting(frame.time, cut_patch(frame, region), points, region)
-        if cv2.norm(_nose(sighting), first + share * (last - first)) > tolerance:
+        expected = first + share * (last - first)
+        slip = cv2.norm(nose := _nose(sighting), expected) / tolerance
+        if slip > _MAX_GRAIN or (slip > 1 and not _is_grain(nose - expected, expected)):
             return None
         sightings.append(sighting)
     return sightings
+
+
+def _is_grain(change: Floats, picture: Floats) -> bool:
+    """Whether a change is mostly a camera's noise: no shift or fading of the picture explains it."""
+    causes = np.reshape([picture, *np.gradient(picture)], (3, -1)).T
+    explained = causes @ np.linalg.lstsq(causes, change.ravel())[0]
+    return cv2.norm(explained) < 0.5 * cv2.norm(change)
 
 
 def _nose(sighting: Sighting) -> Floats:

@@ -89,9 +89,11 @@ def sift(
     intact = [_clear_of_cuts(candidate, frames, floors) for candidate in candidates]
     faults = [_fault(*pair, floors, by_grammar) for pair in zip(candidates, intact, strict=True)]
     # Some of any other speech will fit the grammar, so doubt spreads from it, both ways.
-    neighbours = list(pairwise(range(len(candidates))))
+    # At second hand it takes a sentence that is weak as a whole, or one slip would sink a long run.
+    neighbours, first_hand = list(pairwise(range(len(candidates)))), list(faults)
     for source, target in [*neighbours, *(pair[::-1] for pair in reversed(neighbours))]:
-        doubtful = min(word.support for word in candidates[target].words) < floors.min_free_support
+        supports = [word.support for word in candidates[target].words]
+        doubtful = (min if first_hand[source] else fmean)(supports) < floors.min_free_support
         if faults[source] and doubtful and candidates[source].casts_doubt_on(candidates[target]):
             faults[target] = OUTSIDE_GRAMMAR
     for candidate, words, fault in zip(candidates, intact, faults, strict=True):

@@ -1,7 +1,11 @@
 """Read one face's utterance."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
 
 from lipread.face.crop import cut_crops
 from lipread.face.utterances import MAX_UTTERANCE, MouthTrack
@@ -9,6 +13,12 @@ from lipread.reading.covers import split_at_covers
 from lipread.reading.decoding import Decoder
 from lipread.reading.model import Model
 from lipread.reading.transcript import MOUTH_COVERED, UNSURE, Part, Segment, Unread
+from lipread.video.frame import Floats, Pixels
+
+# In seconds.
+_ONE_SENTENCE = 3.2  # a longer utterance may hold several, or other motion
+_SHORTEST_SENTENCE = 0.8  # that says enough of the talker for the network to see it alone
+_WINDOW, _CONTEXT = 4.0, 0.4
 
 
 def read_utterance(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part]:
@@ -32,12 +42,43 @@ def hold_back_last_sentence(said: list[Part], track: MouthTrack) -> tuple[list[P
 def _read_clear(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[Part]:
     """What lies either side of a covered stretch is read anew, since the cover skews it."""
     (times, frames), fps = cut_crops(track, model.config.crop), model.config.crop.fps
-    log_probs = model.log_probs(frames)
-    for covered, start, end in split_at_covers(log_probs, fps):
-        time = float(times[start])
+    whole = _in_windows(frames, model)
+    for covered, start, end in split_at_covers(whole, fps):
+        time, clear = float(times[start]), frames[start:end]
         if covered:
             yield Unread.between(time, time + (end - start) / fps, MOUTH_COVERED)
-        elif end - start == len(frames):
-            yield from decoder(log_probs, time)
-        else:
-            yield from decoder(model.log_probs(frames[start:end]), time)
+            continue
+        log_probs = whole if len(clear) == len(frames) else _in_windows(clear, model)
+        if len(clear) > _ONE_SENTENCE * fps:
+            log_probs = _sentence_by_sentence(clear, log_probs, model, decoder)
+        yield from decoder(log_probs, time)
+
+
+def _in_windows(frames: Pixels, model: Model) -> Floats:
+    """The network's memory grows with the frames that it is given at once."""
+    width, context = (round(seconds * model.config.crop.fps) for seconds in (_WINDOW, _CONTEXT))
+    edges = np.linspace(0, len(frames), math.ceil(len(frames) / width) + 1).astype(int)
+    pieces = []
+    for start, end in pairwise(edges):
+        lead = min(start, context)
+        pieces.append(model.log_probs(frames[start - lead : end + context])[lead:][: end - start])
+    return np.concatenate(pieces)
+
+
+def _sentence_by_sentence(frames: Pixels, rough: Floats, model: Model, decoder: Decoder) -> Floats:
+    """The outputs again, with each sentence seen alone amid stillness, as training shows it."""
+    fps, log_probs = model.config.crop.fps, rough.copy()
+    spans = [(each.words[0].start, each.words[-1].end) for each in decoder.candidates(rough)]
+    middles = [(end + start) // 2 for (_, end), (start, _) in pairwise(spans)]
+    margin = round(_CONTEXT * fps)
+    for (start, end), (low, high) in zip(spans, pairwise([0, *middles, len(frames)]), strict=False):
+        if end - start >= _SHORTEST_SENTENCE * fps:
+            first, last = max(low, start - margin), min(high, end + margin)
+            # Not where the frames themselves end, since that may be in mid-word.
+            before, after = (
+                (first - start + margin) * (low > 0),
+                (end + margin - last) * (high < len(frames)),
+            )
+            alone = np.pad(frames[first:last], ((before, after), (0, 0), (0, 0)), "edge")
+            log_probs[first:last] = _in_windows(alone, model)[before:][: last - first]
+    return log_probs
