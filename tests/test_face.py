@@ -26,7 +26,7 @@ def sightings(script, fps=25):
     for index, letter in enumerate(script):
         if letter != "-":
             patch = {"m": NOISE[1 + index % 7], "s": NOISE[0], "x": None}[letter]
-            yield Sighting(index / fps, patch)
+            yield [Sighting(index / fps, patch)]
 
 
 def crops_of(frames):
@@ -74,7 +74,7 @@ def test_a_pause_ends_an_utterance_before_the_stream_does():
     first = next(find_utterances(stream))
     assert first.times[0] == pytest.approx(1.6, abs=0.05)
     assert first.times[-1] == pytest.approx(3.6, abs=0.1)
-    assert next(stream).time < 4.2
+    assert next(stream)[0].time < 4.2
 
 
 def test_endless_speech_is_cut_where_it_is_quietest():

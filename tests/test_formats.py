@@ -59,8 +59,8 @@ def test_cues_fit_the_screen_and_keep_every_word(words):
 
 def test_a_file_name_stays_one_cell_of_text():
     table = list(csv.reader(io.StringIO(render(TRANSCRIPT, "tsv", "=1+1\t.mp4")), "excel-tab"))
-    assert table[0] == ["file", "segment", "start", "end", "word", "probability"]
-    assert table[1] == ["./=1+1\t.mp4", "1", "1", "2", "go", "0.5"]
+    assert table[0] == ["file", "segment", "start", "end", "word", "probability", "face"]
+    assert table[1] == ["./=1+1\t.mp4", "1", "1", "2", "go", "0.5", "0"]
     assert [row[4] for row in table[1:]] == ["go", "left", "[unread]", "стоп"]
 
 

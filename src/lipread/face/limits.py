@@ -22,8 +22,8 @@ Amount = Annotated[float, Meta(ge=0)]
 
 
 class Limits(Struct, frozen=True):
-    min_face_width: Amount = 40  # pixels
-    max_turn: Amount = 35  # degrees
+    min_face_width: Amount = 36  # pixels
+    max_turn: Amount = 32  # degrees
     min_brightness: Amount = 10  # of the mouth, from 0 to 255
     min_fps: Amount = 11
 

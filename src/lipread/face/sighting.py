@@ -24,6 +24,7 @@ class Sighting:
     region: Region | None = None  # of the patch, in the frame
     portrait: Pixels | None = None  # of the whole head, where the mesh was fitted
     face: int = 0
+    after_cut: bool = False  # the face jumped since the last frame
     in_the_dark: bool = False  # which may be why there is no face
 
     @classmethod

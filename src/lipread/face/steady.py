@@ -14,13 +14,15 @@ _REACH = 0.16  # seconds: the spread of the neighbours that a patch is laid onto
 _MAX_SHIFT, _MAX_STRETCH = 4.0, 0.08  # in patch pixels, and as a share: more is no jitter
 
 
+def is_jittery(sightings: list[Sighting]) -> bool:
+    fits = sum(sighting.portrait is not None for sighting in sightings)
+    return len(sightings) >= 3 and fits > _JITTERY * len(sightings)
+
+
 def steadied(
     earlier: list[Sighting], sightings: list[Sighting], frames: list[Frame]
 ) -> list[Sighting]:
     """One face's sightings, cut again so that each nose lies on the mean of its neighbours'."""
-    fits = sum(sighting.portrait is not None for sighting in sightings)
-    if len(sightings) < 3 or fits <= _JITTERY * len(sightings):
-        return sightings
     noses = np.stack([_rigid_part(sighting) for sighting in earlier + sightings])
     times = np.array([sighting.time for sighting in earlier + sightings])
     steady = []

@@ -7,7 +7,7 @@ wrong (a jolt, a cut, a lost face), the stretch is halved and the mesh runs on i
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import compress, count
+from itertools import compress, count, pairwise
 
 import cv2
 import numpy as np
@@ -16,7 +16,7 @@ from lipread.face.identity import Roster
 from lipread.face.lookout import Lookout
 from lipread.face.mesh import refit
 from lipread.face.sighting import Moment, Sighting, cut_patch
-from lipread.face.steady import steadied
+from lipread.face.steady import is_jittery, steadied
 from lipread.video.frame import Floats, Frame, Points, Region
 
 _MESH_INTERVAL = 0.395  # twice as often costs a fifth more time, and reads no better
@@ -24,6 +24,7 @@ _MAX_HELD = 200e6  # bytes of frames that wait for the mesh
 _MIN_FRAME_INTERVAL = 1 / 125  # faster video is thinned
 _MAX_SLIP = 0.2  # change in the look of the nose, relative to its contrast
 _MAX_GRAIN = 4  # times that, which noise may account for
+_JUMP = 0.015  # of the face's width, from one frame to the next
 _MAX_MOUTH_CROP_SIDE = 160
 
 Trail = list[Sighting | None]  # one face in each frame of a batch
@@ -43,7 +44,7 @@ def track_faces(frames: Iterable[Frame], exact_lips: bool = False) -> Iterator[M
         for points in lookout.new_faces(batch[-1], known, lost_one=len(kept) < len(followed)):
             newest = Sighting.of(batch[-1], points)
             trails[next(keys)] = [*_march(newest, batch[-2::-1])[::-1], newest]
-        trails = {key: _steady(earlier.get(key, []), trail, batch) for key, trail in trails.items()}
+        trails = {key: _polished(earlier.get(key, []), trail, batch) for key, trail in trails.items()}
         followed, earlier = _distinct(trails, -1), trails
         for index, frame in enumerate(batch):
             faces = roster(_distinct(trails, index))
@@ -95,10 +96,23 @@ def _distinct(trails: dict[int, Trail], index: int) -> dict[int, Sighting]:
     return faces
 
 
-def _steady(earlier: Trail, trail: Trail, frames: list[Frame]) -> Trail:
-    seen = [*filter(None, trail)]
-    steady = iter(steadied([*filter(None, earlier)], seen, list(compress(frames, trail))))
-    return [sighting and next(steady) for sighting in trail]
+def _polished(earlier: Trail, trail: Trail, frames: list[Frame]) -> Trail:
+    """Steadied if it shakes, and otherwise with its jumps marked as cuts."""
+    before, seen = [*filter(None, earlier)], [*filter(None, trail)]
+    if is_jittery(seen):
+        seen = steadied(before, seen, list(compress(frames, trail)))
+    else:
+        seen = [
+            replace(after, after_cut=True) if _jumps(last, after) else after
+            for last, after in pairwise((before[-1:] or seen[:1]) + seen)
+        ]
+    polished = iter(seen)
+    return [sighting and next(polished) for sighting in trail]
+
+
+def _jumps(before: Sighting, after: Sighting) -> bool:
+    is_fitted = before.portrait is not None and after.portrait is not None
+    return is_fitted and abs(after.place - before.place) > _JUMP * after.width
 
 
 def _follow(last: Sighting, frames: list[Frame]) -> Trail:

@@ -153,6 +153,9 @@ class _Utterance:
         return math.inf if self.last_moved is None else self.held[0].time
 
     def add(self, sighting: Sighting) -> Iterator[MouthTrack]:
+        if sighting.after_cut and sighting.time - (self.last_moved or -math.inf) > _LIVELY:
+            yield from self.finish()  # the jump is no motion of the lips
+            self.measure, self.held, self.activity = LipActivity(), [], []
         self.held.append(sighting)
         self.activity.append(self.measure(sighting))
         if self.activity[-1] >= self.threshold * (1 if self.last_moved is None else _KEEP_GOING):
