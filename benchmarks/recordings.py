@@ -98,7 +98,8 @@ CASES = {
     "dim": Recording(lit(0.25)),
     "bright": Recording(lit(1.25, 0.7)),
     "grey": Recording("hue=s=0"),
-    "noisy": Recording("noise=alls=20:allf=t"),
+    "noisy": Recording("noise=alls=10:allf=t"),  # 6 grey levels RMS
+    "very noisy": Recording("noise=alls=20:allf=t"),
     "grey opening": Recording("tpad=start=25:color=gray"),
     "black opening": Recording("tpad=start=25:color=black"),
     "face comes and goes": Recording(

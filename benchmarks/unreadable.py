@@ -35,7 +35,9 @@ def turned(frames: list[av.VideoFrame], degrees: float) -> list[av.VideoFrame]:
     places = box["x"] + box["w"] / 2 * (across * np.cos(angle) + depth * np.sin(angle))
     sources = np.float32([np.interp(x[0], np.maximum.accumulate(row), x[0]) for row in places])
     pictures = (frame.to_ndarray(format="rgb24") for frame in frames)
-    return [av.VideoFrame.from_ndarray(cv2.remap(p, sources, y, cv2.INTER_LINEAR)) for p in pictures]
+    return [
+        av.VideoFrame.from_ndarray(cv2.remap(p, sources, y, cv2.INTER_LINEAR)) for p in pictures
+    ]
 
 
 def shrunk(width: int) -> Recording:

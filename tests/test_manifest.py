@@ -49,6 +49,7 @@ def test_manifests_as_people_save_them(tmp_path, name, content):
         ("m.csv", b"video;text;start\na;b;1,5", "line 2: start is '1,5'"),
         ("m.csv", b"video,text,start,end\na,b,2,1", "not after start"),
         ("m.csv", b"video,text,mouth\na,b,maybe", "true or false"),
+        ("m.csv", b"video,text,face\na,b,left", "a face's number"),
         ("m.csv", "video,text\na,é".encode("latin-1"), "UTF-8"),
     ],
 )

@@ -23,6 +23,7 @@ _OVERLAP = 1.25
 _CELL = 24  # pixels, in the coarse picture that shows change
 _CHANGE = 20  # grey levels
 _WHILE_CHANGING, _WHILE_STILL = 1.15, 10.0  # seconds between searches of a tile
+_HEAD = 1.2  # face heights around a face, within which change is its own
 _DARK = 24  # grey levels
 
 
@@ -67,7 +68,8 @@ class Lookout:
         return faces[len(followed) :]
 
     def _due(self, frame: Frame, followed: list[Points]) -> Iterator[_Tile]:
-        rested = [t for t in self._tiles if frame.time - t.searched >= _WHILE_CHANGING]
+        # The near detector, which comes first, adds little but for a face that fills the frame.
+        rested = [t for t in self._tiles[1:] if frame.time - t.searched >= _WHILE_CHANGING]
         if not (tiles := rested if followed else self._tiles):
             return
         columns, rows = (math.ceil(side / _CELL) for side in frame.size)
@@ -78,9 +80,11 @@ class Lookout:
         places = (np.arange(columns) + 0.5 + 1j * (np.arange(rows)[:, None] + 0.5)) * _CELL
         unwatched = np.ones(glance.shape, bool)
         for centre, size in map(centre_and_size, followed):
-            unwatched &= np.abs(places - centre) > size
+            unwatched &= np.abs(places - centre) > _HEAD * size
         for tile in tiles:
-            if tile.is_due(frame.time, glance, unwatched) or (not followed and tile in tiles[:2]):
+            if tile.is_due(frame.time, glance, unwatched) or (
+                not followed and any(tile is whole for whole in tiles[:2])
+            ):
                 tile.searched, tile.last_seen = frame.time, glance[tile.cells]
                 yield tile
 

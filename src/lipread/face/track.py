@@ -44,7 +44,9 @@ def track_faces(frames: Iterable[Frame], exact_lips: bool = False) -> Iterator[M
         for points in lookout.new_faces(batch[-1], known, lost_one=len(kept) < len(followed)):
             newest = Sighting.of(batch[-1], points)
             trails[next(keys)] = [*_march(newest, batch[-2::-1])[::-1], newest]
-        trails = {key: _polished(earlier.get(key, []), trail, batch) for key, trail in trails.items()}
+        trails = {
+            key: _polished(earlier.get(key, []), trail, batch) for key, trail in trails.items()
+        }
         followed, earlier = _distinct(trails, -1), trails
         for index, frame in enumerate(batch):
             faces = roster(_distinct(trails, index))
@@ -180,7 +182,7 @@ def _interpolate(before: Sighting, frames: list[Frame], after: Sighting) -> Trai
 
 
 def _is_grain(change: Floats, picture: Floats) -> bool:
-    """Whether a change is mostly a camera's noise: no shift or fading of the picture explains it."""
+    """Whether a change is mostly a camera's noise, which no shift or fading explains."""
     causes = np.reshape([picture, *np.gradient(picture)], (3, -1)).T
     explained = causes @ np.linalg.lstsq(causes, change.ravel())[0]
     return cv2.norm(explained) < 0.5 * cv2.norm(change)
