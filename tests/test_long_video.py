@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 import tracemalloc
 from itertools import chain, repeat
 
@@ -93,6 +94,21 @@ def test_numbers_follow_people_across_cuts_and_absences(reader, talkers):
     shots = [(first, nobody), (second, nobody), (nobody, nobody), (still(second), first)]
     transcript = reader.transcribe(chain.from_iterable(beside(*shot) for shot in shots))
     assert said(transcript) == [(0, SENTENCE), (1, OTHER), (0, SENTENCE)]
+
+
+def test_faces_may_cross(reader, talkers):
+    def scene(index):
+        picture = np.zeros((288, 900, 3), np.uint8)
+        for frames, left in zip(talkers, (60 + 6 * index, 600 - 6 * index), strict=True):
+            picture[:, left : left + 200] = frames[-1][:, 70:270]
+        return picture
+
+    numbers = [
+        (seen.time, seen.face, seen.place.real)
+        for seen in Footage(map(scene, range(90)), face=1).sightings()
+    ]
+    assert {face for _, face, _ in numbers} == {1}
+    assert numbers[-1][2] < 250 < 650 < numbers[0][2]
 
 
 def test_a_small_face_that_arrives_later_is_found(reader, talkers):
@@ -188,6 +204,7 @@ def test_results_come_before_the_end_and_ctrl_c_leaves_nothing(tmp_path, to_file
         camera.write(content)
         if not to_file:
             assert [child.stdout.readline() for _ in range(3)][-1] == f"{SENTENCE}\n"
+        time.sleep(1.5)  # until it waits for more
         child.send_signal(signal.SIGINT)
         assert child.wait(20) == 130
         assert child.stderr.read() == ""

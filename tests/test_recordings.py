@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from lipread.corpus.scoring import score
 from lipread.errors import TooLargeError, VideoError
 from lipread.face.limits import TOO_SLOW, TOO_SMALL, TURNED_AWAY
 from lipread.face.utterances import TOO_DARK
+from lipread.reading.transcript import MOUTH_COVERED
 from lipread.video.source import read_frames
 
 
@@ -64,6 +66,25 @@ def test_only_the_poor_stretch_is_unread(reader, clip):
         transcript = reader.transcribe(np.concatenate([frames, frames // darkness, frames]))
         assert transcript.text == f"{SENTENCE} [unread] {SENTENCE}"
         assert TOO_DARK in {gap.reason for gap in transcript.unread}
+
+
+def test_a_hidden_mouth_is_not_taken_for_a_silent_one(reader, clip):
+    frames = rgb_frames(clip)
+    frames[:, 195:245, 115:205] = 200, 60, 60
+    assert reader.transcribe(frames).failure == MOUTH_COVERED
+
+
+def test_a_clock_that_starts_anew_or_slips_loses_no_frame(clip, tmp_path):
+    part = Recording(suffix=".ts").write(pictures_of(clip)[:20], tmp_path / "part").read_bytes()
+    times = [frame.time for frame in read_frames(io.BytesIO(part * 3))]
+    assert times == pytest.approx(np.arange(60) / 25)
+    with av.open(io.BytesIO(part)) as source, av.open(tmp_path / "slip.ts", "w") as output:
+        stream = output.add_stream_from_template(source.streams.video[0])
+        for index, packet in enumerate(packet for packet in source.demux() if packet.size):
+            packet.stream, packet.pts = stream, packet.pts + 9_000_000 * (index == 10)
+            output.mux(packet)
+    times = [frame.time for frame in read_frames(tmp_path / "slip.ts")]
+    assert times == pytest.approx(np.arange(20) / 25)
 
 
 def test_limits_belong_to_each_reader(reader, book):

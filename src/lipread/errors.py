@@ -17,6 +17,10 @@ class CutShortError(VideoError):
         self.declared_end = declared_end
 
 
+class NoPicturesError(VideoError):
+    """The file opens as video, but not one frame of it can be decoded."""
+
+
 class TooLargeError(VideoError):
     """The frames are larger than the limit."""
 

@@ -2,20 +2,22 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import ContextVar, copy_context
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import chain
 from queue import SimpleQueue
-from threading import Event
-from typing import Protocol, TypeVar
+from threading import Event, Thread, local
+from typing import Generic, Protocol, TypeVar
 
 from lipread.errors import LipreadError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_cores = ContextVar("cores", default=0)
-_abandoned = ContextVar[Event | None]("abandoned", default=None)
+_PATIENCE = 2.0  # seconds for abandoned work to stop and tidy up
+
+_worker = local()
 
 
 class Progress(Protocol):
@@ -34,72 +36,74 @@ def usable_cores() -> int:
 
 def own_cores() -> int:
     """This work's share of the cores."""
-    return _cores.get() or usable_cores()
+    return getattr(_worker, "cores", 0) or usable_cores()
 
 
 def attempt_each(
     work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
 ) -> Iterator[Result | LipreadError]:
     """Each item's result in order, or the error that it raised."""
-    for results in stream_each(lambda item: [work(item)], items, threads):
-        yield from results
+    with closing(stream_each(lambda item: [work(item)], items, threads)) as streams:
+        yield from chain.from_iterable(streams)
 
 
 def stream_each(
     work: Callable[[Item], Iterable[Result]], items: Sequence[Item], threads: int | None = None
-) -> Iterator[Iterator[Result | LipreadError]]:
+) -> Generator[Iterator[Result | LipreadError], None, None]:
     """For each item in order, its results as they come, ending in any error that it raised."""
     threads = threads or usable_cores()
-    workers, abandoned = min(threads, len(items)), Event()
+    count, abandoned = min(threads, len(items)), Event()
+    jobs = SimpleQueue[tuple[Item, _Outbox[Result]] | None]()
 
-    def attempt(item: Item) -> Iterator[Result | LipreadError]:
-        _cores.set(threads // workers)
-        _abandoned.set(abandoned)
-        try:
-            yield from work(item)
-        except LipreadError as error:
-            yield error
+    def serve() -> None:
+        _worker.cores, _worker.abandoned = threads // count, abandoned
+        while (job := jobs.get()) and not abandoned.is_set():
+            job[1].fill(partial(work, job[0]))
 
-    if workers <= 1:  # in the caller's thread, where Ctrl-C can break into a stalled read
-        yield from (_in_own_context(attempt(item)) for item in items)
-        return
-    pending: deque[Iterator[Result | LipreadError]] = deque()
-    pool = ThreadPoolExecutor(workers)
+    # Daemons, so that one stuck on a stalled pipe cannot keep the program from ending.
+    workers = [Thread(target=serve, daemon=True) for _ in range(count)]
+    pending: deque[_Outbox[Result]] = deque()
     try:
+        for worker in workers:
+            worker.start()
         for item in items:
-            pending.append(_in_pool(attempt(item), pool))
-            if len(pending) > 2 * workers:
-                yield pending.popleft()
-        yield from pending
+            pending.append(_Outbox())
+            jobs.put((item, pending[-1]))
+            if len(pending) > 2 * count:
+                yield iter(pending.popleft())
+        yield from map(iter, pending)
     finally:
         abandoned.set()
-        pool.shutdown(cancel_futures=True)
+        for _ in workers:
+            jobs.put(None)
+        for worker in filter(Thread.is_alive, workers):
+            worker.join(_PATIENCE)
 
 
 def stop_if_abandoned() -> None:
     """Long work calls this, so that Ctrl-C does not wait for it to finish."""
-    if (abandoned := _abandoned.get()) and abandoned.is_set():
+    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
         raise LipreadError("interrupted")
 
 
-def _in_own_context(results: Iterator[Result]) -> Iterator[Result]:
-    context, boxed = copy_context(), zip(results)
-    while box := context.run(next, boxed, None):
-        yield box[0]
+class _Outbox(Generic[Result]):
+    """Carries one item's results from a worker to the caller."""
 
+    def __init__(self) -> None:
+        self._queue = SimpleQueue[tuple[Result | LipreadError] | BaseException | None]()
 
-def _in_pool(results: Iterator[Result], pool: ThreadPoolExecutor) -> Iterator[Result]:
-    """The work starts now, and what it gives waits until it is asked for."""
-    queue: SimpleQueue[tuple[Result] | Future[None]] = SimpleQueue()
+    def fill(self, work: Callable[[], Iterable[Result]]) -> None:
+        try:
+            for result in work():
+                self._queue.put((result,))
+        except LipreadError as error:
+            self._queue.put((error,))
+        except BaseException as error:
+            self._queue.put(error)
+        self._queue.put(None)
 
-    def fill() -> None:
-        for result in results:
-            queue.put((result,))
-
-    def drain() -> Iterator[Result]:
-        while isinstance(box := queue.get(), tuple):
-            yield box[0]
-        box.result()
-
-    pool.submit(fill).add_done_callback(queue.put)
-    return drain()
+    def __iter__(self) -> Iterator[Result | LipreadError]:
+        while (message := self._queue.get()) is not None:
+            if not isinstance(message, tuple):
+                raise message
+            yield message[0]

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from lipread.cli import options
+from lipread.cli.terminal import complain
 from lipread.errors import VideoError
 from lipread.files import written_whole
 
@@ -27,12 +28,15 @@ def crop(
 
     options.check_output(out, "--out", SUFFIXES, force)
     spec = Model(model).config.crop
+    footage = Footage(video, mouth, fps, face)
     try:
         with written_whole(out) as scratch:
             write_frames(
                 scratch,
-                crop_utterances(Footage(video, mouth, fps, face), spec, threshold=0),
+                crop_utterances(footage, spec, threshold=0),
                 spec.fps,
             )
     except VideoError as error:
         raise VideoError(f"{video}: {error}") from error
+    if footage.lost_end:
+        complain(f"{video}: {footage.lost_end.reason}")

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -42,16 +43,18 @@ def transcribe(
     if output_format in ("srt", "vtt") and len(videos) > 1 and not output_dir:
         raise typer.BadParameter("subtitles for several videos need --output-dir")
     from lipread.face.footage import Footage
-    from lipread.reading.formats import HEADERS, Printer
+    from lipread.reading.formats import HEADERS, Printer, render
     from lipread.reading.transcript import OUTSIDE_GRAMMAR, UNSURE
 
     reader = options.open_reader(model, grammar, decoder, no_decline, device)
     stems, header = distinct_stems(videos), HEADERS.get(output_format, "")
 
+    def footage_of(index: int) -> Footage:
+        return Footage(videos[index], mouth, fps, face, progress=partial(advance, index))
+
     def read(index: int) -> Iterator["str | Transcript"]:
         """The output in pieces, and then the transcript."""
-        footage = Footage(videos[index], mouth, fps, face, progress=partial(advance, index))
-        printer = Printer(output_format, videos[index], len(videos) > 1 and not output_dir)
+        footage, printer = footage_of(index), Printer(output_format, videos[index], len(videos) > 1)
         parts: list[Part] = []
         for turn in reader.turns(footage):
             parts += turn
@@ -63,18 +66,16 @@ def transcribe(
     def read_to_file(index: int) -> Iterator["str | Transcript"]:
         target = Path(output_dir or "", f"{stems[index]}.{output_format}")
         refuse_overwrite(target, force)
-        *pieces, transcript = read(index)
-        assert not isinstance(transcript, str)
-        if any(pieces) or not transcript.failure:
+        transcript = reader.read(footage := footage_of(index))
+        if output_format == "json" or not transcript.failure:
             with written_whole(target) as scratch:
-                scratch.write_text(
-                    "".join([header, *map(str, pieces)]), "utf-8", "backslashreplace"
-                )
+                text = render(transcript, output_format, videos[index], footage.shows_several)
+                scratch.write_text(text, "utf-8", "backslashreplace")
         yield transcript
 
     failed, reasons, unprinted = False, set[str](), "" if output_dir else header
-    with progress_bar(len(videos), "Reading") as advance:
-        streams = stream_each(read_to_file if output_dir else read, range(len(videos)), threads)
+    streams = stream_each(read_to_file if output_dir else read, range(len(videos)), threads)
+    with progress_bar(len(videos), "Reading") as advance, closing(streams):
         for index, results in enumerate(streams):
             for result in results:
                 if isinstance(result, LipreadError):

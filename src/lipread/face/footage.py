@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from lipread.errors import CutShortError, VideoError
-from lipread.face.activity import MOVING
 from lipread.face.sighting import Moment, Sighting
 from lipread.face.track import track_faces, track_mouth_crops
 from lipread.face.utterances import TOO_DARK, Gap, MouthTrack, find_utterances
@@ -15,6 +14,8 @@ from lipread.video.source import Source, read_frames
 
 # Raise this whenever the same video would give different crops: cached ones are then made anew.
 FRONT_END_VERSION = 2
+
+_BYSTANDER = 0.5  # of the largest face's width
 
 
 @dataclass
@@ -39,8 +40,12 @@ class Footage:
     def shows_several(self) -> bool:
         return self.face is None and len(self.widths) > 1
 
-    def utterances(self, threshold: float = MOVING) -> Iterator[MouthTrack | Gap]:
-        yield from find_utterances(self._moments(), threshold)
+    def is_near(self, face: int) -> bool:
+        """Whether it was picked, or else is not in the background."""
+        return face == self.face or self.widths[face] >= _BYSTANDER * max(self.widths.values())
+
+    def utterances(self, rests: bool = False) -> Iterator[MouthTrack | Gap]:
+        yield from find_utterances(self._moments(), rests=rests)
         if self.lost_end:
             yield self.lost_end
 

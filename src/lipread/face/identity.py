@@ -15,8 +15,10 @@ from lipread.face.sighting import Sighting
 from lipread.video.frame import Floats, Pixels
 
 _CELLS, _DIRECTIONS = 6, 8
-_ANOTHER_PERSON = 0.25  # unlikeness
-_SAME_PLACE = 0.05  # what a face may be more unlike for being where the person was
+_ABOVE_THE_MOUTH = np.s_[:4]  # rows of cells: speech or a hand changes the rest
+_ANOTHER_PERSON = 0.22  # unlikeness
+_SAME_PLACE = 0.06  # what a face may be more unlike for being where the person was
+_CUT = 0.08  # change in a portrait from one frame to the next, over its brightness
 _LOOKS, _BETWEEN_LOOKS = 12, 0.35  # remembered of a person, and seconds from one to the next
 _MAX_PEOPLE = 64  # remembered
 
@@ -38,7 +40,7 @@ class _Look:
         step = len(blurred) // _CELLS
         cells = blurred.reshape(_CELLS, step, _CELLS, step, -1).mean((1, 3))
         share = np.where(cells[..., -1:] > 0.7, cells[..., -1:], np.nan)
-        return np.asarray(np.sqrt(cells[..., :-1] / share).ravel(), np.float32)
+        return np.asarray(np.sqrt(cells[..., :-1] / share)[_ABOVE_THE_MOUTH].ravel(), np.float32)
 
     def unlike(self, other: "_Look") -> float:
         """From 0, for the same picture, to about 1."""
@@ -82,7 +84,9 @@ class Roster:
             if trail in by_trail and not _is_cut(self._people[number].last, by_trail[trail])
         }
         if len(self._numbers) < len(by_trail):
-            self._identify({t: s for t, s in by_trail.items() if t not in self._numbers})
+            # One that comes out from behind another has to wait for its next portrait.
+            fitted = {trail: s for trail, s in by_trail.items() if s.portrait is not None}
+            self._identify({trail: s for trail, s in fitted.items() if trail not in self._numbers})
         numbered = [replace(by_trail[t], face=number) for t, number in self._numbers.items()]
         for sighting in numbered:
             person = self._people.pop(sighting.face, None) or _Person(sighting)
@@ -119,4 +123,4 @@ def _is_cut(before: Sighting, after: Sighting) -> bool:
     if before.portrait is None or after.portrait is None:
         return False
     change = cv2.norm(before.portrait, after.portrait, cv2.NORM_L1)
-    return change > 0.08 * cv2.norm(before.portrait, cv2.NORM_L1)
+    return change > _CUT * cv2.norm(before.portrait, cv2.NORM_L1)

@@ -51,11 +51,11 @@ class Lookout:
     def new_faces(self, frame: Frame, followed: list[Points], lost_one: bool) -> list[Points]:
         if lost_one or frame.size != self._size:
             self._size, self._tiles = frame.size, list(_tiles(*frame.size))
-        faces = list(followed)
+        known = list(followed)
         fits = [
             fit
             for tile in self._due(frame, followed)
-            for fit in _fits(frame, tile.detector, tile.view, faces)
+            for fit in _fits(frame, tile.detector, tile.view, known)
         ]
         if not followed and all(fit.logit < SURE for fit in fits):
             fits += self._turned(frame)

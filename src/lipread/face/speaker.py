@@ -10,7 +10,6 @@ from lipread.face.activity import MOVING
 from lipread.face.footage import Footage
 from lipread.face.utterances import Gap, MouthTrack
 
-_BYSTANDER = 0.5  # of the largest face's width: a smaller one is in the background
 _RIVAL = 0.4  # of the speaker's lip motion: a face with more is speaking too
 
 
@@ -22,21 +21,16 @@ class Speech(NamedTuple):
 def speech_of_one(footage: Footage, max_seconds: float, advice: str) -> Speech:
     """A single picture counts as speech. `advice` is for a clip with too much."""
     tracks, gaps = defaultdict[int, list[MouthTrack]](list), []
-
-    def is_near(face: int) -> bool:
-        widths = footage.widths
-        return face == footage.face or widths[face] >= _BYSTANDER * max(widths.values())
-
     for part in footage.utterances():
         if isinstance(part, Gap):
             gaps.append(part)
-        elif max(part.activity) >= MOVING and is_near(part.face):
+        elif max(part.activity) >= MOVING and footage.is_near(part.face):
             tracks[part.face].append(part)
             if sum(np.ptp(track.times) for track in tracks[part.face]) > max_seconds:
                 raise VideoError(f"the lips move for over {max_seconds:g} s: {advice}")
     if footage.picture:
         return Speech([MouthTrack([max(footage.picture, key=lambda seen: seen.width)], [0.0])], [])
-    motion = {face: sum(map(_motion, tracks[face])) for face in tracks if is_near(face)}
+    motion = {face: sum(map(_motion, tracks[face])) for face in tracks if footage.is_near(face)}
     if not motion:
         unseen = [gap for gap in gaps if gap.face is None]
         raise VideoError(unseen[0].reason) if unseen else StillLipsError()

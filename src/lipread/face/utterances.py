@@ -22,6 +22,7 @@ _MARGIN = 0.4  # stillness kept on each side of an utterance
 _PAUSE = 2 * _MARGIN  # stillness that ends one
 _KEEP_GOING = 0.65  # of the motion that starts one: some talkers barely move in their last word
 _LIVELY = 0.2  # seconds
+_REST = 0.5  # seconds of stillness that are handed on at once
 _FRAME = 0.04  # how long a frame counts as seen, when no other follows it
 _ROUNDING = 1e-3
 
@@ -32,6 +33,7 @@ class MouthTrack:
 
     sightings: list[Sighting]
     activity: list[float]  # of the lips, in each sighting
+    at_rest: bool = False  # it is no utterance, but a piece of the stillness between two
     goes_on: bool = False  # it was cut for its length, and the face's next track continues it
     others_from: float = math.inf  # the earliest start of other faces' utterances still under way
 
@@ -76,14 +78,17 @@ class Gap:
 
 
 def find_utterances(
-    moments: Iterable[Moment], threshold: float = MOVING
+    moments: Iterable[Moment], threshold: float = MOVING, rests: bool = False
 ) -> Iterator[MouthTrack | Gap]:
-    """Each utterance as soon as it ends. A threshold of 0 keeps the still stretches too."""
+    """Each utterance as soon as it ends. A threshold of 0 takes stillness for speech.
+
+    `rests` adds the stillness in pieces, for a reader to tell a silent mouth from a hidden one.
+    """
     under_way: dict[int, _Utterance] = {}
     absences = _Absences()
 
     def among_others(tracks: Iterable[MouthTrack]) -> Iterator[MouthTrack]:
-        for track in tracks:
+        for track in (track for track in tracks if rests or not track.at_rest):
             starts = (other.start for face, other in under_way.items() if face != track.face)
             yield replace(track, others_from=min(starts, default=math.inf))
 
@@ -146,6 +151,7 @@ class _Utterance:
         self.measure = LipActivity()
         self.held: list[Sighting] = []
         self.activity: list[float] = []
+        self.rest: list[Sighting] = []
         self.last_moved: float | None = None
 
     @property
@@ -153,15 +159,19 @@ class _Utterance:
         return math.inf if self.last_moved is None else self.held[0].time
 
     def add(self, sighting: Sighting) -> Iterator[MouthTrack]:
-        if sighting.after_cut and sighting.time - (self.last_moved or -math.inf) > _LIVELY:
+        is_still = self.last_moved is None or sighting.time - self.last_moved > _LIVELY
+        if sighting.after_cut and is_still:
             yield from self.finish()  # the jump is no motion of the lips
             self.measure, self.held, self.activity = LipActivity(), [], []
         self.held.append(sighting)
         self.activity.append(self.measure(sighting))
         if self.activity[-1] >= self.threshold * (1 if self.last_moved is None else _KEEP_GOING):
-            self.last_moved = sighting.time
+            self.last_moved, self.rest = sighting.time, []
         if self.last_moved is None:
-            self._take(until=sighting.time - _MARGIN)
+            self.rest += self._take(until=sighting.time - _MARGIN).sightings
+            if self.rest and self.rest[-1].time - self.rest[0].time >= _REST:
+                yield MouthTrack(self.rest, [0.0] * len(self.rest), at_rest=True)
+                self.rest = []
         elif sighting.time - self.last_moved > _PAUSE:
             yield from self.finish()
         elif sighting.time - self.held[0].time > MAX_UTTERANCE:

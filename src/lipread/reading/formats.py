@@ -20,10 +20,10 @@ _LINES_PER_CUE = 2
 Format = Literal["txt", "json", "srt", "vtt", "tsv"]
 
 
-def render(transcript: Transcript, format: Format, file: str = "") -> str:
+def render(transcript: Transcript, format: Format, file: str = "", name_faces: bool = False) -> str:
     """The whole of one output file. `file` names the input, in JSON and TSV."""
-    printer, faces = Printer(format, file), {segment.face for segment in transcript.segments}
-    body = printer.add(transcript.parts, name_faces=len(faces) > 1) + printer.finish(transcript)
+    printer = Printer(format, file)
+    body = printer.add(transcript.parts, name_faces) + printer.finish(transcript)
     return HEADERS.get(format, "") + body
 
 

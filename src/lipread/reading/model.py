@@ -50,7 +50,7 @@ class Model:
         except DeviceError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise ModelError(f"{path}: ONNX Runtime cannot run it on {device}: {error}") from error
+            raise ModelError(f"ONNX Runtime cannot run the model on {device}: {error}") from error
         shape = [*self._session.get_inputs()[0].shape[2:], self._session.get_outputs()[0].shape[-1]]
         if shape != [crop.height, crop.width, len(self.lexicon)]:
             raise ModelError(f"{path}: its shape does not fit the crop and words in the config")

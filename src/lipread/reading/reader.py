@@ -15,7 +15,7 @@ from lipread.reading.model import Model
 from lipread.reading.prompts import propose_prompts
 from lipread.reading.transcript import ONE_PICTURE, Part, Transcript, Unread
 from lipread.reading.turns import Turns
-from lipread.reading.utterance import hold_back_last_sentence, read_utterance
+from lipread.reading.utterance import hold_back_last_sentence, read_rest, read_utterance
 from lipread.video.source import Source
 
 Watcher = Callable[[float], object]
@@ -78,13 +78,16 @@ class Reader:
     def turns(self, footage: Footage) -> Iterator[list[Part]]:
         """The results in the order of time, in the groups in which they become known."""
         turns, held = Turns(), dict[int, MouthTrack]()
-        for part in footage.utterances():
+        for part in footage.utterances(rests=True):
             if isinstance(part, Gap):
                 if part.face is None:
                     yield [Unread.between(part.start, part.end, part.reason)]
                 continue
             track = held.pop(part.face) + part if part.face in held else part
-            said = read_utterance(track, self.model, self.decoder)
+            if track.at_rest:
+                said = read_rest(track, self.model) if footage.is_near(track.face) else []
+            else:
+                said = read_utterance(track, self.model, self.decoder)
             if track.goes_on:
                 said, held[track.face] = hold_back_last_sentence(said, track)
             starts = (rest.sightings[0].time for rest in held.values())

@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from lipread.reading.transcript import Part, Segment, Unread
+from lipread.reading.transcript import CUT_OFF, Part, Segment, Unread
 
 _DROWNED = 0.5  # of a stretch
 
@@ -20,7 +20,10 @@ class Turns:
     def add(self, utterance: list[Part], settled: float) -> list[Part]:
         """Nothing that is added later starts before `settled`."""
         has_words = any(isinstance(part, Segment) for part in utterance)
-        (self._waiting if has_words else self._wordless).extend(utterance)
+        is_speech = has_words or any(
+            isinstance(p, Unread) and p.reason == CUT_OFF for p in utterance
+        )
+        (self._waiting if is_speech else self._wordless).extend(utterance)
         self._wordless = [part for part in self._wordless if not self._is_drowned(part)]
         in_order = sorted(self._waiting + self._wordless, key=lambda part: part.start)
         ready = list(takewhile(lambda part: part.end <= settled, in_order))

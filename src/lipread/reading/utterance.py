@@ -8,9 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from lipread.face.crop import cut_crops
-from lipread.face.utterances import MAX_UTTERANCE, MouthTrack
+from lipread.face.utterances import MAX_UTTERANCE, TOO_DARK, MouthTrack
 from lipread.reading.covers import split_at_covers
 from lipread.reading.decoding import Decoder
+from lipread.reading.lexicon import COVERED
 from lipread.reading.model import Model
 from lipread.reading.transcript import MOUTH_COVERED, UNSURE, Part, Segment, Unread
 from lipread.video.frame import Floats, Pixels
@@ -29,6 +30,20 @@ def read_utterance(track: MouthTrack, model: Model, decoder: Decoder) -> list[Pa
             said = [Unread.between(stretch.times[0], stretch.times[-1], fault or UNSURE)]
         parts += [replace(p, face=track.face) if isinstance(p, Segment) else p for p in said]
     return parts
+
+
+def read_rest(track: MouthTrack, model: Model) -> list[Part]:
+    """Lips that are covered, or in the dark, look still too. A few frames tell."""
+    middle = len(track.sightings) // 2
+    sample = track[max(middle - 1, 0) : middle + 2]
+    if any(fault == TOO_DARK for _, fault in model.config.limits.split(sample)):
+        return [Unread.between(track.times[0], track.times[-1], TOO_DARK)]
+    if (
+        np.exp(model.log_probs(cut_crops(sample, model.config.crop).frames)[:, COVERED]).mean()
+        > 0.5
+    ):
+        return [Unread.between(track.times[0], track.times[-1], MOUTH_COVERED)]
+    return []
 
 
 def hold_back_last_sentence(said: list[Part], track: MouthTrack) -> tuple[list[Part], MouthTrack]:

@@ -3,13 +3,13 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import BinaryIO
 
 import av
 from av.container import InputContainer
 
-from lipread.errors import CutShortError, VideoError
+from lipread.errors import CutShortError, NoPicturesError, VideoError
 from lipread.parallel import own_cores
 from lipread.video.container import (
     Packet,
@@ -23,7 +23,9 @@ from lipread.video.frame import MAX_SIDE, Frame
 from lipread.video.planes import Framer
 
 _MAX_MISSING = 0.5  # seconds by which a whole file may end before its header says
-_SEEK_MARGIN = 10.0  # a format with no index resumes at the key frame after the target
+_INDEXED = {"mov", "matroska", "avi", "flv", "asf", "mpeg"}  # in others a seek can overshoot
+_SEEK_MARGIN = 10.0  # seconds: MPEG resumes at the key frame after the target
+_RESTART = 0.2  # seconds: a longer step back in time is where files were joined
 _TAIL = 6  # steps of reading and decoding, within which damage counts as being at the end
 _WORTH_THREADS = 800_000  # pixels in a frame
 _MAX_THREADS = 4  # each holds frames of its own
@@ -42,10 +44,16 @@ def decode(file: BinaryIO, fps: float, skip_to: float = 0.0) -> Iterator[Frame]:
         decoder.thread_type = "AUTO"
         clock, framer = _Clock(container, stream, fps), Framer(stream)
         torn = deque[bool](maxlen=_TAIL)
-        for picture in _pictures(container, stream, skip_to * has_true_times(stream), torn):
-            yield framer(picture, clock.time_of(picture), file.tell() / size if size > 0 else None)
+        can_skip = clock.tick and container.format.name.split(",")[0] in _INDEXED
+        pictures = _pictures(container, stream, skip_to if can_skip else 0, torn)
+        for picture, following in pairwise(chain(pictures, [None])):
+            assert picture
+            time = clock.time_of(picture, following)
+            yield framer(picture, time, file.tell() / size if size > 0 else None)
         if clock.time is None:
-            raise VideoError(f"the pictures are damaged, or larger than {MAX_SIDE} pixels a side")
+            raise NoPicturesError(
+                f"the pictures are cut short, damaged, or larger than {MAX_SIDE} pixels a side"
+            )
         missing = declared_end(container, stream) - clock.end
         if missing > _MAX_MISSING or any(torn):
             raise CutShortError(clock.time + missing)
@@ -55,22 +63,31 @@ class _Clock:
     def __init__(self, container: InputContainer, stream: av.VideoStream, fps: float) -> None:
         self.tick = float(stream.time_base or 0) * has_true_times(stream)
         # An AVI stores only the order of decoding. FFmpeg guesses the rest, wrongly for B-frames.
-        self.stamp = "dts" if container.format.name == "avi" else "pts"
+        self.field = "dts" if container.format.name == "avi" else "pts"
         self.interval = 1 / fps
         self.origin: float | None = None
         self.time: float | None = None
         self.end = 0.0  # of the last frame, on the file's own clock
 
-    def time_of(self, picture: av.VideoFrame) -> float:
+    def time_of(self, picture: av.VideoFrame, following: av.VideoFrame | None) -> float:
         if 0.001 < (lasts := picture.duration * self.tick) < 1:
             self.interval = lasts
         time = 0.0 if self.time is None else self.time + self.interval
-        if self.tick and (ticks := getattr(picture, self.stamp)) is not None:
-            if self.origin is None or ticks * self.tick - self.origin < time - 1:
-                self.origin = ticks * self.tick - time  # the start, or joined files start anew
-            time = ticks * self.tick - self.origin
+        stamp, upcoming = self._stamp(picture), self._stamp(following)
+        if stamp is not None and upcoming is not None and self.origin is not None:
+            last = self.origin + (self.time or 0)
+            if last < upcoming and not last <= stamp <= upcoming:  # damaged, in this frame alone
+                stamp = (last + upcoming) / 2
+        if stamp is not None:
+            if self.origin is None or stamp - self.origin < (self.time or 0) - _RESTART:
+                self.origin = stamp - time
+            time = stamp - self.origin
         self.time, self.end = time, (self.origin or 0) + time + max(lasts, self.interval)
         return time
+
+    def _stamp(self, picture: av.VideoFrame | None) -> float | None:
+        ticks = getattr(picture, self.field, None)
+        return ticks * self.tick if self.tick and ticks is not None else None
 
 
 def _pictures(
@@ -83,7 +100,7 @@ def _pictures(
             for first in islice(container.decode(stream), 1):
                 yield first  # it sets the clock
                 start = float((first.pts or 0) * (stream.time_base or 0))
-                with suppress(av.FFmpegError):  # a raw stream cannot seek, and is decoded through
+                with suppress(av.FFmpegError):  # a pipe cannot seek, and is decoded through
                     container.seek(int((start + skip_to - _SEEK_MARGIN) * av.time_base))
         for packet in container.demux():
             if packet.size:  # an empty one, which repeats a frame, would end the decoding

@@ -9,7 +9,7 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
-from lipread.errors import CutShortError, TooLargeError, VideoError, cause_of
+from lipread.errors import NoPicturesError, TooLargeError, VideoError, cause_of
 from lipread.video.frame import Frame, Pixels
 
 Source = str | os.PathLike[str] | BinaryIO | Pixels | Iterable[Pixels]
@@ -49,7 +49,7 @@ def _decode(file: BinaryIO, fps: float, skip_to: float) -> Iterator[Frame]:
         file.seek(0)
     try:
         yield from decode(file, fps, skip_to)
-    except CutShortError:
+    except NoPicturesError:
         if seekable:
             raise
         raise VideoError("the stream is cut short, or is an MP4, which needs a file") from None
