@@ -1,8 +1,8 @@
 """Real clips joined into one long video, or set side by side, against the same clips read singly.
 
-python benchmarks/long_video.py MODEL GRID_MANIFEST CLIPS [OTHERS_MANIFEST]
+python benchmarks/long_video.py MODEL GRID_MANIFEST CLIPS [MANIFEST TALKER]
 
-The second manifest gives other talkers, who take turns with the first's.
+The talker of the second manifest takes turns with the first's.
 """
 
 import sys
@@ -110,12 +110,13 @@ def compare(transcript: lipread.Transcript, clips: list[Clip], starts: np.ndarra
     }
 
 
-def main(model: str, manifest: str, count: str, others: str = "") -> None:
+def main(model: str, manifest: str, count: str, others: str = "", talker: str = "") -> None:
     reader, clips = lipread.load_model(model), spread(read_manifest(Path(manifest)), int(count))
     cases = [(edit, clips) for edit in (with_pauses, end_to_end, with_the_silence_cut_out)]
     cases.append((across_cuts, clips))
     if others:
-        partners = spread(read_manifest(Path(others)), len(clips) // 2)
+        theirs = [c for c in read_manifest(Path(others)) if c.speaker == talker]
+        partners = spread(theirs, len(clips) // 2)
         dialogue = [clip for pair in zip(clips, partners, strict=False) for clip in pair]
         cases += [(side_by_side, dialogue), (across_cuts, dialogue)]
 
@@ -135,6 +136,6 @@ def main(model: str, manifest: str, count: str, others: str = "") -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (4, 5):
+    if len(sys.argv) not in (4, 6):
         sys.exit(__doc__)
     main(*sys.argv[1:])

@@ -1,61 +1,28 @@
 """Give each face a number that outlasts a cut, or a spell out of view.
 
-A face is known again by the edges of its head and by where it was. That tells apart the few people
+A face is known again by its looks and by where it was. That tells apart the few people
 in one video. It is no face recogniser, and nothing of it is kept.
 """
 
 from collections import deque
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import cv2
-import numpy as np
 
+from lipread.face.likeness import Look
 from lipread.face.sighting import Sighting
-from lipread.video.frame import Floats, Pixels
 
-_CELLS, _DIRECTIONS = 6, 8
-_ABOVE_THE_MOUTH = np.s_[:4]  # rows of cells: speech or a hand changes the rest
-_ANOTHER_PERSON = 0.22  # unlikeness
-_SAME_PLACE = 0.06  # what a face may be more unlike for being where the person was
+_ANOTHER_PERSON = 0.45  # unlikeness: high, as one person with two numbers is the worse fault
+_SAME_PLACE = 0.02  # what a face may be more unlike for being where the person was
 _CUT = 0.08  # change in a portrait from one frame to the next, over its brightness
-_LOOKS, _BETWEEN_LOOKS = 12, 0.35  # remembered of a person, and seconds from one to the next
+_LOOKS, _BETWEEN_LOOKS = 32, 1.5  # remembered of a person, and seconds from one to the next
 _MAX_PEOPLE = 64  # remembered
-
-
-@dataclass
-class _Look:
-    time: float
-    portrait: Pixels
-
-    @cached_property
-    def edges(self) -> Floats:
-        """Strengths by cell and direction. NaN where the portrait leaves the picture."""
-        levels = np.where(self.portrait > 0, np.log(self.portrait + np.float32(8)), np.nan)
-        down, across = np.array(np.gradient(levels))[..., None]
-        angles = np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False, dtype=np.float32)
-        slopes = (across * np.cos(angles) + down * np.sin(angles)).clip(0)
-        seen = np.isfinite(slopes[..., :1]).astype(np.float32)
-        blurred = cv2.GaussianBlur(np.dstack([np.nan_to_num(slopes), seen]), (0, 0), 1.8)
-        step = len(blurred) // _CELLS
-        cells = blurred.reshape(_CELLS, step, _CELLS, step, -1).mean((1, 3))
-        share = np.where(cells[..., -1:] > 0.7, cells[..., -1:], np.nan)
-        return np.asarray(np.sqrt(cells[..., :-1] / share)[_ABOVE_THE_MOUTH].ravel(), np.float32)
-
-    def unlike(self, other: "_Look") -> float:
-        """From 0, for the same picture, to about 1."""
-        pair = np.stack([self.edges, other.edges])
-        pair = pair[:, np.isfinite(pair).all(axis=0)]
-        if not pair.size:
-            return 0.0
-        pair -= pair.mean(axis=1, keepdims=True)
-        return 1 - float(pair[0] @ pair[1] / (np.linalg.norm(pair, axis=1).prod() + 1e-9))
 
 
 @dataclass
 class _Person:
     last: Sighting
-    looks: deque[_Look] = field(default_factory=lambda: deque(maxlen=_LOOKS))
+    looks: deque[Look] = field(default_factory=lambda: deque(maxlen=_LOOKS))
 
     def see(self, sighting: Sighting) -> None:
         self.last = sighting
@@ -63,7 +30,7 @@ class _Person:
         if sighting.portrait is not None and is_due:
             self.looks.append(_look(sighting))
 
-    def unlike(self, sighting: Sighting, look: _Look) -> float:
+    def unlike(self, sighting: Sighting, look: Look) -> float:
         looks = [*self.looks, *([] if self.last.portrait is None else [_look(self.last)])]
         return min(map(look.unlike, looks)) - _SAME_PLACE * sighting.overlaps(self.last)
 
@@ -113,9 +80,9 @@ class Roster:
                 self._numbers[trail], self._count = self._count, self._count + 1
 
 
-def _look(sighting: Sighting) -> _Look:
+def _look(sighting: Sighting) -> Look:
     assert sighting.portrait is not None
-    return _Look(sighting.time, sighting.portrait)
+    return Look(sighting.time, sighting.portrait)
 
 
 def _is_cut(before: Sighting, after: Sighting) -> bool:
