@@ -49,6 +49,8 @@ def _root(
     ] = False,
 ) -> None:
     """Turn silent video of a face into text, offline."""
+    # The pictures that OpenCV gets are small, and its threads only get in the way of ours.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 
 def _with_files_marked(arguments: list[str]) -> list[str]:

@@ -54,7 +54,10 @@ class Roster:
             # One that comes out from behind another has to wait for its next portrait.
             fitted = {trail: s for trail, s in by_trail.items() if s.portrait is not None}
             self._identify({trail: s for trail, s in fitted.items() if trail not in self._numbers})
-        numbered = [replace(by_trail[t], face=number) for t, number in self._numbers.items()]
+        numbered = [
+            replace(by_trail[trail], face=number) if number else by_trail[trail]
+            for trail, number in self._numbers.items()
+        ]
         for sighting in numbered:
             person = self._people.pop(sighting.face, None) or _Person(sighting)
             person.see(sighting)
