@@ -209,3 +209,9 @@ def test_results_come_before_the_end_and_ctrl_c_leaves_nothing(tmp_path, to_file
         assert child.wait(20) == 130
         assert child.stderr.read() == ""
     assert not (tmp_path / "out").exists()
+
+
+def test_long_free_speech_gives_no_words(reader, data):
+    frames = [cv2.resize(f, (256, 256)) for f in rgb_frames(data / "wild" / "free-speech-a.mp4")]
+    transcript = reader.transcribe(frames + frames[::-1] + frames[37:] + frames[150::-1])
+    assert (transcript.words, bool(transcript.failure)) == ([], True)

@@ -60,9 +60,8 @@ class Lookout:
         if not followed and all(fit.logit < SURE for fit in fits):
             fits += self._turned(frame)
         faces = list(followed)
-        for fit in sorted(
-            fits, key=lambda fit: (fit.logit < SURE, -centre_and_size(fit.points)[1])
-        ):
+        fits.sort(key=lambda fit: (fit.logit < SURE, -centre_and_size(fit.points)[1]))
+        for fit in fits:
             if len(faces) < MAX_FACES and not is_among(centre_and_size(fit.points)[0], faces):
                 faces.append(fit.points)
         return faces[len(followed) :]
@@ -73,18 +72,16 @@ class Lookout:
         if not (tiles := rested if followed else self._tiles):
             return
         columns, rows = (math.ceil(side / _CELL) for side in frame.size)
-        glance = frame.cut(Region(complex(columns, rows) * _CELL / 2, _CELL), (columns, rows))[
-            ..., 1
-        ]
+        whole = Region(complex(columns, rows) * _CELL / 2, _CELL)
+        glance = frame.cut(whole, (columns, rows))[..., 1]
         self.is_dark = 1 < int(glance.max()) < _DARK
         places = (np.arange(columns) + 0.5 + 1j * (np.arange(rows)[:, None] + 0.5)) * _CELL
         unwatched = np.ones(glance.shape, bool)
         for centre, size in map(centre_and_size, followed):
             unwatched &= np.abs(places - centre) > _HEAD * size
-        for tile in tiles:
-            if tile.is_due(frame.time, glance, unwatched) or (
-                not followed and any(tile is whole for whole in tiles[:2])
-            ):
+        always = 0 if followed else 2  # each detector's view of the whole frame
+        for index, tile in enumerate(tiles):
+            if index < always or tile.is_due(frame.time, glance, unwatched):
                 tile.searched, tile.last_seen = frame.time, glance[tile.cells]
                 yield tile
 

@@ -7,8 +7,8 @@ from lipread.video.frame import Frame, Pixels, Points, Region
 
 PATCH_SIDE = 112
 EYE_DISTANCE = 56  # in patch pixels
-MOUTH = (slice(36, 84), slice(32, 80))  # within a face's patch
 
+_MOUTH = (slice(36, 84), slice(32, 80))  # within a face's patch
 _NOSE_TO_MOUTH = 0.6j * EYE_DISTANCE
 _FACE_WIDTH = 2.13 * EYE_DISTANCE
 _PORTRAIT_SIDE, _PORTRAIT_SPAN, _MOUTH_TO_PORTRAIT = 60, 2.6 * EYE_DISTANCE, -0.9j * EYE_DISTANCE
@@ -49,7 +49,7 @@ class Sighting:
     @property
     def mouth(self) -> Pixels:
         assert self.patch is not None
-        return self.patch if self.points is None else self.patch[MOUTH]
+        return self.patch if self.points is None else self.patch[_MOUTH]
 
     @property
     def place(self) -> complex:

@@ -11,6 +11,7 @@ from lipread.video.frame import Floats, Frame, Region
 _RIGID = np.s_[0:40, 24:88]  # the nose and cheeks
 _JITTERY = 0.6  # the share of frames with a fit of their own
 _REACH = 0.16  # seconds: the spread of the neighbours that a patch is laid onto
+_FEWEST = 11  # frames, whose mean is steadier than one of them
 _MAX_SHIFT, _MAX_STRETCH = 4.0, 0.08  # in patch pixels, and as a share: more is no jitter
 
 
@@ -23,6 +24,8 @@ def steadied(
     earlier: list[Sighting], sightings: list[Sighting], frames: list[Frame]
 ) -> list[Sighting]:
     """One face's sightings, cut again so that each nose lies on the mean of its neighbours'."""
+    if len(earlier) + len(sightings) < _FEWEST:
+        return sightings
     noses = np.stack([_rigid_part(sighting) for sighting in earlier + sightings])
     times = np.array([sighting.time for sighting in earlier + sightings])
     steady = []

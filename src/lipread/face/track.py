@@ -24,7 +24,8 @@ _MAX_HELD = 200e6  # bytes of frames that wait for the mesh
 _MIN_FRAME_INTERVAL = 1 / 125  # faster video is thinned
 _MAX_SLIP = 0.2  # change in the look of the nose, relative to its contrast
 _MAX_GRAIN = 4  # times that, which noise may account for
-_JUMP = 0.015  # of the face's width, from one frame to the next
+_SLOW = 0.055  # seconds between frames, from which the mesh is cheap enough to trust instead
+_JUMP = 0.015  # of the face's width, in a 25th of a second
 _MAX_MOUTH_CROP_SIDE = 160
 
 Trail = list[Sighting | None]  # one face in each frame of a batch
@@ -114,7 +115,8 @@ def _polished(earlier: Trail, trail: Trail, frames: list[Frame]) -> Trail:
 
 def _jumps(before: Sighting, after: Sighting) -> bool:
     is_fitted = before.portrait is not None and after.portrait is not None
-    return is_fitted and abs(after.place - before.place) > _JUMP * after.width
+    frames = max((after.time - before.time) * 25, 1)
+    return is_fitted and abs(after.place - before.place) > _JUMP * after.width * frames
 
 
 def _follow(last: Sighting, frames: list[Frame]) -> Trail:
@@ -165,6 +167,7 @@ def _interpolate(before: Sighting, frames: list[Frame], after: Sighting) -> Trai
     assert after.region
     first, last = _nose(before), _nose(after)
     tolerance = _MAX_SLIP * (cv2.norm(first) + cv2.norm(last)) / 2 + 1e-6
+    is_slow = after.time - before.time > _SLOW * (len(frames) + 1)
     sightings: Trail = []
     for frame in frames:
         share = (frame.time - before.time) / (after.time - before.time)
@@ -175,7 +178,7 @@ def _interpolate(before: Sighting, frames: list[Frame], after: Sighting) -> Trai
         sighting = Sighting(frame.time, cut_patch(frame, region), points, region)
         expected = first + share * (last - first)
         slip = cv2.norm(nose := _nose(sighting), expected) / tolerance
-        if slip > _MAX_GRAIN or (slip > 1 and not _is_grain(nose - expected, expected)):
+        if slip > 1 and (is_slow or slip > _MAX_GRAIN or not _is_grain(nose - expected, expected)):
             return None
         sightings.append(sighting)
     return sightings

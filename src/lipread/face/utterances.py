@@ -159,8 +159,7 @@ class _Utterance:
         return math.inf if self.last_moved is None else self.held[0].time
 
     def add(self, sighting: Sighting) -> Iterator[MouthTrack]:
-        is_still = self.last_moved is None or sighting.time - self.last_moved > _LIVELY
-        if sighting.after_cut and is_still:
+        if sighting.after_cut and self._still_for(sighting.time) > _LIVELY:
             yield from self.finish()  # the jump is no motion of the lips
             self.measure, self.held, self.activity = LipActivity(), [], []
         self.held.append(sighting)
@@ -183,6 +182,11 @@ class _Utterance:
         if self.last_moved is not None:
             yield self._take(self.last_moved + _MARGIN)
         self.last_moved = None
+
+    def _still_for(self, time: float) -> float:
+        if self.last_moved is not None:
+            return time - self.last_moved
+        return time - self.held[0].time if self.held else 0
 
     def _take(self, until: float) -> MouthTrack:
         count = sum(sighting.time < until - _ROUNDING for sighting in self.held)

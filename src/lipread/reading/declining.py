@@ -96,6 +96,9 @@ def sift(
         doubtful = (min if first_hand[source] else fmean)(supports) < floors.min_free_support
         if faults[source] and doubtful and candidates[source].casts_doubt_on(candidates[target]):
             faults[target] = OUTSIDE_GRAMMAR
+    if 1 < sum(map(bool, faults)) > len(faults) / 2:  # mostly other speech: weak fits are chance
+        weak = (candidate.support < floors.min_free_support for candidate in candidates)
+        faults = [f or (OUTSIDE_GRAMMAR if w else None) for f, w in zip(faults, weak, strict=True)]
     for candidate, words, fault in zip(candidates, intact, faults, strict=True):
         reasons: dict[Found, str | None] = dict.fromkeys(candidate.words, fault or CUT_OFF)
         if not fault:

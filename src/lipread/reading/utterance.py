@@ -38,10 +38,8 @@ def read_rest(track: MouthTrack, model: Model) -> list[Part]:
     sample = track[max(middle - 1, 0) : middle + 2]
     if any(fault == TOO_DARK for _, fault in model.config.limits.split(sample)):
         return [Unread.between(track.times[0], track.times[-1], TOO_DARK)]
-    if (
-        np.exp(model.log_probs(cut_crops(sample, model.config.crop).frames)[:, COVERED]).mean()
-        > 0.5
-    ):
+    log_probs = model.log_probs(cut_crops(sample, model.config.crop).frames)
+    if np.exp(log_probs[:, COVERED]).mean() > 0.5:
         return [Unread.between(track.times[0], track.times[-1], MOUTH_COVERED)]
     return []
 
@@ -90,10 +88,8 @@ def _sentence_by_sentence(frames: Pixels, rough: Floats, model: Model, decoder: 
         if end - start >= _SHORTEST_SENTENCE * fps:
             first, last = max(low, start - margin), min(high, end + margin)
             # Not where the frames themselves end, since that may be in mid-word.
-            before, after = (
-                (first - start + margin) * (low > 0),
-                (end + margin - last) * (high < len(frames)),
-            )
+            before = first - start + margin if low else 0
+            after = end + margin - last if high < len(frames) else 0
             alone = np.pad(frames[first:last], ((before, after), (0, 0), (0, 0)), "edge")
             log_probs[first:last] = _in_windows(alone, model)[before:][: last - first]
     return log_probs
