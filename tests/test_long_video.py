@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from functools import partial
 from itertools import chain, repeat
 
 import av
@@ -195,10 +196,10 @@ def test_results_come_before_the_end_and_ctrl_c_leaves_nothing(tmp_path, to_file
     os.mkfifo(pipe := tmp_path / "pipe")
     command = [sys.executable, "-m", "lipread", "transcribe", pipe, "--output-format", "srt"]
     command += ["--output-dir", tmp_path / "out"] * to_file
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # background jobs ignore it
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with (
-        subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-        ) as child,
+        subprocess.Popen(command, **pipes, text=True, preexec_fn=hear_ctrl_c) as child,
         pipe.open("wb", buffering=0) as camera,
     ):
         camera.write(content)

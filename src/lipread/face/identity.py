@@ -15,6 +15,7 @@ from lipread.face.sighting import Sighting
 _ANOTHER_PERSON = 0.45  # unlikeness: high, as one person with two numbers is the worse fault
 _SAME_PLACE = 0.02  # what a face may be more unlike for being where the person was
 _CUT = 0.08  # change in a portrait from one frame to the next, over its brightness
+_GLIMPSE = 0.3  # seconds: a face seen for less may be a glitch, and yields to the next in its place
 _LOOKS, _BETWEEN_LOOKS = 32, 1.5  # remembered of a person, and seconds from one to the next
 _MAX_PEOPLE = 64  # remembered
 
@@ -31,6 +32,8 @@ class _Person:
             self.looks.append(_look(sighting))
 
     def unlike(self, sighting: Sighting, look: Look) -> float:
+        if self.last.time - self.looks[0].time < _GLIMPSE and sighting.overlaps(self.last):
+            return 0.0
         looks = [*self.looks, *([] if self.last.portrait is None else [_look(self.last)])]
         return min(map(look.unlike, looks)) - _SAME_PLACE * sighting.overlaps(self.last)
 
