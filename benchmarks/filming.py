@@ -110,10 +110,11 @@ class Recording:
     ) -> av.VideoStream:
         options = _GOOD_QUALITY.get(self.codec, _OLD_CODEC) | dict(self.codec_options)
         stream = container.add_stream(self.codec, self.rate, options=options)
-        stream.width, stream.height, stream.pix_fmt = like.width, like.height, self.pixels
-        stream.codec_context.thread_count = 1
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = like.width, like.height, self.pixels
+        encoder.thread_count = 1
         any_times = self.codec in _GOOD_QUALITY and self.suffix != ".avi"
-        stream.codec_context.time_base = _CLOCK if any_times else Fraction(1, self.rate)
+        encoder.time_base = _CLOCK if any_times else Fraction(1, self.rate)
         if self.rotation or self.flipped:
             stream.set_display_rotation(self.rotation, hflip=self.flipped)
         return stream
