@@ -17,6 +17,8 @@ FRONT_END_VERSION = 2
 
 _BYSTANDER = 0.5  # of the largest face's width
 
+Watcher = Callable[[float], object]  # is told what share of a video has been read
+
 
 @dataclass
 class Footage:
@@ -29,7 +31,7 @@ class Footage:
     start: float = 0.0
     end: float = math.inf
     exact_lips: bool = False  # fit the mesh to every frame, at several times the cost
-    progress: Callable[[float], object] | None = None  # is told what share has been read
+    progress: Watcher | None = None
     # Known as far as it has been read:
     duration: float = field(default=0.0, init=False)  # up to the end of the last frame
     widths: dict[int, float] = field(default_factory=dict, init=False)  # each face's greatest

@@ -6,9 +6,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from lipread.face.slopes import rises
 from lipread.video.frame import Floats, Pixels
 
-_SIDE, _CELLS, _DIRECTIONS = 36, 6, 8
+_SIDE, _CELLS = 36, 6
 _FEATURES_WEIGHT = 2
 
 
@@ -38,9 +39,7 @@ def _edges(picture: Pixels) -> Floats:
 def _strengths(picture: Pixels) -> Floats:
     """By row, column and direction. NaN where the portrait is black, for leaving the frame."""
     levels = np.where(picture > 0, np.log(picture + np.float32(8)), np.nan)
-    down, across = np.array(np.gradient(levels))[..., None]
-    angles = np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False, dtype=np.float32)
-    slopes = (across * np.cos(angles) + down * np.sin(angles)).clip(0)
+    slopes = rises(levels).transpose(1, 2, 0)
     seen = np.isfinite(slopes[..., :1]).astype(np.float32)
     blurred = cv2.GaussianBlur(np.dstack([np.nan_to_num(slopes), seen]), (0, 0), 1.8)
     cells = blurred.reshape(_CELLS, _SIDE // _CELLS, _CELLS, _SIDE // _CELLS, -1).mean((1, 3))

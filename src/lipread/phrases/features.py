@@ -11,14 +11,15 @@ import cv2
 import numpy as np
 
 from lipread.face.crop import CropSpec, Track, cut_crops
+from lipread.face.slopes import DIRECTIONS, rises
 from lipread.reading.lexicon import COVERED
 from lipread.reading.model import Model
 from lipread.video.frame import Floats
 
 LIPS_ONLY = CropSpec(width=48, height=48, fps=25, span=0.88, drop=0.05)
 
-_CELLS, _DIRECTIONS = 6, 8
-EDGES, REST = np.s_[..., : _CELLS**2 * _DIRECTIONS], np.s_[..., _CELLS**2 * _DIRECTIONS :]
+_CELLS = 6
+EDGES, REST = np.s_[..., : _CELLS**2 * DIRECTIONS], np.s_[..., _CELLS**2 * DIRECTIONS :]
 
 
 @cache
@@ -51,10 +52,7 @@ def deformation(take: Track) -> float:
 
 def edges(take: Track) -> Floats:
     pictures = log_levels(take, blur=0.6)
-    down, across = np.array(np.gradient(pictures, axis=(1, 2)))[:, :, None]
-    angles = np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False, dtype=np.float32)[:, None, None]
-    slopes = across * np.cos(angles) + down * np.sin(angles)
     places = (np.arange(LIPS_ONLY.width, dtype=np.float32) + 0.5) * _CELLS / LIPS_ONLY.width - 0.5
     pool = np.exp(-0.5 * ((places - np.arange(_CELLS, dtype=np.float32)[:, None]) / 0.45) ** 2)
-    strengths = (pool @ slopes.clip(0) ** 2 @ pool.T).reshape(len(pictures), -1) ** 0.25
+    strengths = (pool @ rises(pictures) ** 2 @ pool.T).reshape(len(pictures), -1) ** 0.25
     return np.asarray(strengths / (np.sqrt(np.square(strengths).sum(1).mean()) + 1e-6))

@@ -2,11 +2,11 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 from lipread.errors import GrammarError
-from lipread.face.footage import Footage
+from lipread.face.footage import Footage, Watcher
 from lipread.face.utterances import Gap, MouthTrack
 from lipread.reading.config import CARD_FILE
 from lipread.reading.decoding import Decoder, Method
@@ -17,8 +17,6 @@ from lipread.reading.transcript import ONE_PICTURE, Part, Transcript, Unread
 from lipread.reading.turns import Turns
 from lipread.reading.utterance import hold_back_last_sentence, read_rest, read_utterance
 from lipread.video.source import Source
-
-Watcher = Callable[[float], object]
 
 
 class Reader:
