@@ -25,6 +25,16 @@ class TooLargeError(VideoError):
     """The frames are larger than the limit."""
 
 
+class MidPhraseError(VideoError):
+    def __init__(self, reason: str, time: float) -> None:
+        super().__init__(f"{reason} at {time:.1f} s, in mid-phrase")
+        self.reason = reason
+
+
+class CameraError(VideoError):
+    """A camera cannot be opened, or sends nothing."""
+
+
 class StillLipsError(VideoError):
     def __init__(self) -> None:
         super().__init__("the lips do not move")
@@ -53,9 +63,21 @@ class BookError(LipreadError):
 class StoreError(BookError):
     """A phrase book's file cannot be opened or written."""
 
+    def __init__(self, path: object, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.cause = cause
+
 
 class DamagedError(StoreError):
     """SQLite finds a phrase book's pages corrupt."""
+
+
+class NotFoundError(LipreadError):
+    """No person, model, take or recording has the name that was given."""
+
+
+class TuningError(LipreadError):
+    """Tuning to a person cannot start now."""
 
 
 def cause_of(error: OSError) -> str:

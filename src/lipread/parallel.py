@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain
 from queue import SimpleQueue
@@ -56,9 +56,9 @@ def stream_each(
     jobs = SimpleQueue[tuple[Item, _Outbox[Result]] | None]()
 
     def serve() -> None:
-        _worker.cores, _worker.abandoned = threads // count, abandoned
-        while (job := jobs.get()) and not abandoned.is_set():
-            job[1].fill(partial(work, job[0]))
+        with working(threads // count, abandoned):
+            while (job := jobs.get()) and not abandoned.is_set():
+                job[1].fill(partial(work, job[0]))
 
     # Daemons, so that one stuck on a stalled pipe cannot keep the program from ending.
     workers = [Thread(target=serve, daemon=True) for _ in range(count)]
@@ -78,6 +78,16 @@ def stream_each(
             jobs.put(None)
         for worker in filter(Thread.is_alive, workers):
             worker.join(_PATIENCE)
+
+
+@contextmanager
+def working(cores: int, abandoned: Event) -> Iterator[None]:
+    """Gives this thread's work a share of the cores, and a signal to stop."""
+    _worker.cores, _worker.abandoned = cores, abandoned
+    try:
+        yield
+    finally:
+        del _worker.cores, _worker.abandoned
 
 
 def stop_if_abandoned() -> None:

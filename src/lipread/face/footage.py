@@ -32,6 +32,7 @@ class Footage:
     end: float = math.inf
     exact_lips: bool = False  # fit the mesh to every frame, at several times the cost
     progress: Watcher | None = None
+    on_utterance: Callable[[MouthTrack], object] | None = None  # is shown each, before it is read
     # Known as far as it has been read:
     duration: float = field(default=0.0, init=False)  # up to the end of the last frame
     widths: dict[int, float] = field(default_factory=dict, init=False)  # each face's greatest
@@ -47,7 +48,10 @@ class Footage:
         return face == self.face or self.widths[face] >= _BYSTANDER * max(self.widths.values())
 
     def utterances(self, rests: bool = False) -> Iterator[MouthTrack | Gap]:
-        yield from find_utterances(self._moments(), rests=rests)
+        for part in find_utterances(self._moments(), rests=rests):
+            if self.on_utterance and isinstance(part, MouthTrack) and not part.at_rest:
+                self.on_utterance(part)
+            yield part
         if self.lost_end:
             yield self.lost_end
 

@@ -31,14 +31,16 @@ _MAX_MOUTH_CROP_SIDE = 160
 Trail = list[Sighting | None]  # one face in each frame of a batch
 
 
-def track_faces(frames: Iterable[Frame], exact_lips: bool = False) -> Iterator[Moment]:
-    """A moment for each frame, about 0.4 s behind the input.
+def track_faces(
+    frames: Iterable[Frame], exact_lips: bool = False, lag: float = _MESH_INTERVAL
+) -> Iterator[Moment]:
+    """A moment for each frame, up to `lag` seconds behind the input.
 
     Interpolated points do not follow speech. `exact_lips` fits them anew, for the same patches.
     """
     lookout, roster, keys = Lookout(), Roster(), count()
     followed, earlier = dict[int, Sighting](), dict[int, Trail]()
-    for batch in _batches(_thinned(frames)):
+    for batch in _batches(_thinned(frames), lag):
         trails = {key: _follow(last, batch) for key, last in followed.items()}
         kept = _distinct(trails, -1)
         known = [_points(sighting) for sighting in kept.values()]
@@ -77,13 +79,13 @@ def _thinned(frames: Iterable[Frame]) -> Iterator[Frame]:
             yield frame
 
 
-def _batches(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
+def _batches(frames: Iterable[Frame], interval: float) -> Iterator[list[Frame]]:
     """Runs of frames, each ending in one that the mesh is due to see."""
     batch, seen_at = [], -np.inf
     for frame in frames:
         batch.append(frame)
         held = len(batch) * sum(plane.nbytes for plane in frame.planes)
-        if frame.time - seen_at >= _MESH_INTERVAL or held >= _MAX_HELD:
+        if frame.time - seen_at >= interval or held >= _MAX_HELD:
             yield batch
             batch, seen_at = [], frame.time
     if batch:

@@ -17,9 +17,10 @@ MAX_UTTERANCE = 20.0
 NO_FACE = "no face in view"
 NO_FRAMES = "frames are missing, or fewer than five a second"
 TOO_DARK = "the picture is too dark"
+MARGIN = 0.4  # stillness kept on each side of an utterance
+PAUSE = 2 * MARGIN  # stillness that ends one
 
-_MARGIN = 0.4  # stillness kept on each side of an utterance
-_PAUSE = 2 * _MARGIN  # stillness that ends one
+_LULL = 0.27  # stillness after which one has probably ended
 _KEEP_GOING = 0.65  # of the motion that starts one: some talkers barely move in their last word
 _LIVELY = 0.2  # seconds
 _REST = 0.5  # seconds of stillness that are handed on at once
@@ -35,6 +36,7 @@ class MouthTrack:
     activity: list[float]  # of the lips, in each sighting
     at_rest: bool = False  # it is no utterance, but a piece of the stillness between two
     goes_on: bool = False  # it was cut for its length, and the face's next track continues it
+    is_early: bool = False  # the utterance so far, at a lull: its whole track is still to come
     others_from: float = math.inf  # the earliest start of other faces' utterances still under way
 
     def __getitem__(self, part: slice) -> "MouthTrack":
@@ -78,17 +80,24 @@ class Gap:
 
 
 def find_utterances(
-    moments: Iterable[Moment], threshold: float = MOVING, rests: bool = False
+    moments: Iterable[Moment],
+    threshold: float = MOVING,
+    rests: bool = False,
+    early: bool = False,
+    pause: float = PAUSE,
 ) -> Iterator[MouthTrack | Gap]:
     """Each utterance as soon as it ends. A threshold of 0 takes stillness for speech.
 
     `rests` adds the stillness in pieces, for a reader to tell a silent mouth from a hidden one.
+    `early` adds an utterance at each of its lulls too, for someone who is waiting on it.
     """
     under_way: dict[int, _Utterance] = {}
     absences = _Absences()
 
     def among_others(tracks: Iterable[MouthTrack]) -> Iterator[MouthTrack]:
-        for track in (track for track in tracks if rests or not track.at_rest):
+        for track in tracks:
+            if (track.at_rest and not rests) or (track.is_early and not early):
+                continue
             starts = (other.start for face, other in under_way.items() if face != track.face)
             yield replace(track, others_from=min(starts, default=math.inf))
 
@@ -99,7 +108,7 @@ def find_utterances(
         for sighting in moment:
             if sighting.patch is not None:
                 if sighting.face not in under_way:
-                    under_way[sighting.face] = _Utterance(threshold)
+                    under_way[sighting.face] = _Utterance(threshold, pause)
                 yield from among_others(under_way[sighting.face].add(sighting))
     for face in list(under_way):
         yield from among_others(under_way.pop(face).finish())
@@ -146,8 +155,8 @@ class _Absences:
 class _Utterance:
     """Holds the sightings of a face's utterance under way, or the margin before its next."""
 
-    def __init__(self, threshold: float) -> None:
-        self.threshold = threshold
+    def __init__(self, threshold: float, pause: float) -> None:
+        self.threshold, self.pause = threshold, pause
         self.measure = LipActivity()
         self.held: list[Sighting] = []
         self.activity: list[float] = []
@@ -167,20 +176,22 @@ class _Utterance:
         if self.activity[-1] >= self.threshold * (1 if self.last_moved is None else _KEEP_GOING):
             self.last_moved, self.rest = sighting.time, []
         if self.last_moved is None:
-            self.rest += self._take(until=sighting.time - _MARGIN).sightings
+            self.rest += self._take(until=sighting.time - MARGIN).sightings
             if self.rest and self.rest[-1].time - self.rest[0].time >= _REST:
                 yield MouthTrack(self.rest, [0.0] * len(self.rest), at_rest=True)
                 self.rest = []
-        elif sighting.time - self.last_moved > _PAUSE:
+        elif (still := self._still_for(sighting.time)) > self.pause:
             yield from self.finish()
         elif sighting.time - self.held[0].time > MAX_UTTERANCE:
             cut = self._quietest_late_moment()
             self.last_moved = max(self.last_moved, cut)  # so that a track does follow
             yield replace(self._take(until=cut), goes_on=True)
+        elif self.held[1:] and self._still_for(self.held[-2].time) < _LULL <= still:
+            yield MouthTrack(self.held[:], self.activity[:], is_early=True)
 
     def finish(self) -> Iterator[MouthTrack]:
         if self.last_moved is not None:
-            yield self._take(self.last_moved + _MARGIN)
+            yield self._take(self.last_moved + MARGIN)
         self.last_moved = None
 
     def _still_for(self, time: float) -> float:
@@ -196,6 +207,6 @@ class _Utterance:
 
     def _quietest_late_moment(self) -> float:
         half = len(self.held) // 2
-        width = round(len(self.held) * _MARGIN / MAX_UTTERANCE)
+        width = round(len(self.held) * MARGIN / MAX_UTTERANCE)
         sums = np.convolve(self.activity[half:], np.ones(width), "valid")
         return self.held[half + int(sums.argmin()) + width // 2].time

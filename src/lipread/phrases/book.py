@@ -1,32 +1,22 @@
 """A person's phrases, learned from a few takes of each."""
 
 import os
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from threading import Lock
 
 from lipread.errors import BookError, LipreadError, StillLipsError, StoreError
 from lipread.face.footage import Footage
 from lipread.parallel import Progress, attempt_each, quietly
-from lipread.phrases.dtw import DtwMatcher
-from lipread.phrases.export import export_book
-from lipread.phrases.matching import Matcher
+from lipread.phrases.export import export_book, write_mouth
+from lipread.phrases.listing import Listing
+from lipread.phrases.memory import Memory, describe_for_all
 from lipread.phrases.phrase import Phrase
-from lipread.phrases.reader import (
-    DEFAULT_METHOD,
-    MATCHERS,
-    Match,
-    PhraseReader,
-    describe,
-    matcher_for,
-)
-from lipread.phrases.review import review
+from lipread.phrases.reader import DEFAULT_METHOD, Match, PhraseReader, describe, matcher_for
+from lipread.phrases.review import Doubt
 from lipread.phrases.sources import Offer, list_offers, method_of, offer_footage
 from lipread.phrases.store import Entry, NewTake, Store
-from lipread.phrases.take import Take
-from lipread.video.frame import Floats
+from lipread.phrases.take import Kind, Take
 from lipread.video.source import Source
 
 PathLike = str | os.PathLike[str]
@@ -54,16 +44,19 @@ class PhraseBook:
             self._store.file.verify()
         elif not create:
             raise self._store.file.error("no such phrase book")
-        self._lock = Lock()
-        self._described: dict[type[Matcher], dict[str, Floats]] = {}
-        self._ready: tuple[object, PhraseReader] | None = None
+        self._memory = Memory(self._store)
+        self.listing = Listing(self._store)
 
     @property
     def method(self) -> str:
-        return self._method or self._store.method() or DEFAULT_METHOD
+        return self._method or self._store.setting("method") or DEFAULT_METHOD
 
     def takes(self) -> list[Entry]:
         return self._store.entries()
+
+    def phrases(self) -> list[Phrase]:
+        """Those that have takes, and those that are only listed."""
+        return self._store.phrases()
 
     def add(
         self,
@@ -79,7 +72,7 @@ class PhraseBook:
         added, offer = Added(), offer_footage(Footage(video, mouth, fps, face), text, language)
         self._admit(mouth)
         self._keep(self._prepare(offer), added)
-        return replace(added, warnings=self._review({take.id for take in added.takes}))
+        return replace(added, warnings=self._warnings(added.takes))
 
     def import_takes(
         self,
@@ -116,7 +109,7 @@ class PhraseBook:
                 raise
             except LipreadError as error:
                 added.failures.append(f"{offer.origin}: {error}")
-        return replace(added, warnings=self._review({take.id for take in added.takes}))
+        return replace(added, warnings=self._warnings(added.takes))
 
     def read(
         self, video: Source, *, mouth: bool = False, fps: float = 25.0, face: int | None = None
@@ -125,66 +118,74 @@ class PhraseBook:
 
         Raises LipreadError if the input is not video, shows no face, or is not of the book's kind.
         """
-        entries, reader = self._reader()
-        kind, matcher = entries[0].kind, type(reader.matcher)
-        kind.admit(kind._replace(mouth=mouth))
+        exact_lips = self.prepare().matcher.needs_exact_lips
+        self._admit(mouth)
         try:
-            take = Take.of(Footage(video, mouth, fps, face, exact_lips=matcher.needs_exact_lips))
+            return self.match(Take.of(Footage(video, mouth, fps, face, exact_lips=exact_lips)))
         except StillLipsError as error:
             return Match(reason=str(error))
-        kind.admit(take.kind)
-        start, end = take.speech().times[[0, -1]].round(3).tolist()
-        return replace(reader.read(describe(take, matcher)), start=start, end=end)
 
-    def prepare(self) -> PhraseReader:
+    def match(self, take: Take) -> Match:
+        reader = self.prepare(take.kind)
+        start, end = take.speech().times[[0, -1]].round(3).tolist()
+        return replace(reader.read(describe(take, type(reader.matcher))), start=start, end=end)
+
+    def prepare(self, kind: Kind | None = None) -> PhraseReader:
         """Set up for reading now, which the first reading otherwise does."""
-        return self._reader()[1]
+        entries, reader = self._memory.reader(self.method)
+        entries[0].kind.admit(kind or entries[0].kind)
+        return reader
 
     def check(self) -> list[str]:
         """Warnings of damaged takes, takes unlike their siblings and phrases that look the same."""
-        entries, damaged = self.takes(), []
-        for entry in entries:
+        return self.damage() or self._warnings(self.takes())
+
+    def doubts(self) -> list[Doubt]:
+        return self._memory.doubts(self.takes())
+
+    def damage(self) -> list[str]:
+        damaged = []
+        for entry in self.takes():
             try:
                 self._store.track(entry)
             except StoreError:
                 raise
             except BookError as error:
                 damaged.append(str(error))
-        return damaged or self._review({entry.id for entry in entries})
+        return damaged
 
     def rename(
         self, text: str, language: str = "", *, to: str | None = None, tag: str | None = None
     ) -> Phrase:
         """Change a phrase's text, its language tag, or both. It joins a phrase that has them."""
-        entries = self._store.filled()
-        old = _find(entries, text, language)
+        old = self.listing.find(text, language)
         new = Phrase.of(old.text if to is None else to, old.language if tag is None else tag)
-        others = (
-            e.phrase for e in entries if e.phrase != old and e.phrase.language == new.language
-        )
+        others = (p for p in self.phrases() if p != old and p.language == new.language)
         self._store.rename(old, new := new.among(others) or new)
         return new
 
     def remove(self, *takes: int) -> list[Entry]:
         """Erase takes by their numbers."""
-        entries = {entry.id: entry for entry in self._store.filled()}
-        if missing := [number for number in takes if number not in entries]:
-            raise BookError(f"the book has no take {missing[0]}")
-        removed = [entries[number] for number in dict.fromkeys(takes)]
-        self._store.remove(removed)
-        with self._lock:
-            self._described, self._ready = {}, None
-        return removed
+        return self._erase([self._entry(number) for number in dict.fromkeys(takes)])
 
     def remove_phrase(self, text: str, language: str = "") -> list[Entry]:
-        """Erase every take of a phrase."""
-        entries = self._store.filled()
-        phrase = _find(entries, text, language)
-        return self.remove(*(entry.id for entry in entries if entry.phrase == phrase))
+        """Erase a phrase, with its takes and its voice."""
+        phrase = self.listing.find(text, language)
+        return self._erase([entry for entry in self.takes() if entry.phrase == phrase], phrase)
 
     def export(self, path: PathLike, *, force: bool = False) -> None:
         """Write a copy if the name ends in .lipbook, and else a folder of videos and a manifest."""
-        export_book(self._store, self._store.filled(), Path(path), force)
+        entries = self.takes() if self.phrases() else self._store.filled()
+        export_book(self._store, entries, Path(path), force)
+
+    def replay(self, take: int, path: PathLike) -> None:
+        """Write one take as an .mp4 of the mouth."""
+        write_mouth(Take.from_bytes(self._store.track(self._entry(take))), Path(path))
+
+    def _erase(self, entries: list[Entry], listed: Phrase | None = None) -> list[Entry]:
+        self._store.remove(entries, listed)
+        self._memory.forget()
+        return entries
 
     def _admit(self, mouth: bool) -> None:
         """Refuse the wrong kind before any video is read."""
@@ -195,58 +196,17 @@ class PhraseBook:
         phrase, track = offer.phrase(), offer.track()
         take = Take.from_bytes(track)
         matcher_for(self.method, take.kind.picture)
-        return NewTake(phrase, offer.name, take.kind, track, _describe_for_all(take))
+        return NewTake(phrase, offer.name, take.kind, track, describe_for_all(take))
 
     def _keep(self, take: NewTake, added: Added) -> None:
         entry, is_new = self._store.add(take, self._method)
         (added.takes if is_new else added.known).append(entry)
 
-    def _review(self, takes: Collection[int]) -> list[str]:
-        if not takes:
-            return []
-        with self._lock:
-            if any(entry.kind.picture for entry in self.takes()):
-                return []
-            entries, descriptions = self._descriptions(DtwMatcher)
-        return review(entries, descriptions, takes)
+    def _warnings(self, takes: list[Entry]) -> list[str]:
+        return [*map(str, self._memory.doubts(takes))]
 
-    def _reader(self) -> tuple[list[Entry], PhraseReader]:
-        """Set up anew whenever the book has changed, here or in another program."""
-        with self._lock:
-            entries = self._store.filled()
-            matcher = matcher_for(self.method, entries[0].kind.picture)
-            if not self._ready or self._ready[0] != (entries, matcher):
-                entries, descriptions = self._descriptions(matcher)
-                said = [entry.phrase for entry in entries or self._store.filled()]
-                self._ready = (entries, matcher), PhraseReader(matcher, descriptions, said)
-            return entries, self._ready[1]
-
-    def _descriptions(self, matcher: type[Matcher]) -> tuple[list[Entry], list[Floats]]:
-        """From memory, else from the file, else worked out again from the take's track."""
-        recipe, known = matcher.recipe(), self._described.get(matcher, {})
-        entries, stored = self._store.described(recipe, known)
-        known = known | stored
-        for entry in entries:
-            if entry.sha256 not in known:
-                fresh = _describe_for_all(Take.from_bytes(self._store.track(entry)))
-                known[entry.sha256] = fresh[recipe]
-                with suppress(StoreError):  # a read-only book still reads
-                    self._store.redescribe(entry, fresh)
-        self._described[matcher] = {entry.sha256: known[entry.sha256] for entry in entries}
-        return entries, [known[entry.sha256] for entry in entries]
-
-
-def _find(entries: list[Entry], text: str, language: str) -> Phrase:
-    asked = Phrase.of(text, language)
-    phrase = asked.among(entry.phrase for entry in entries)
-    if not phrase or asked.language not in ("", phrase.language):
-        raise BookError(f"the book has no phrase {asked}")
-    return phrase
-
-
-def _describe_for_all(take: Take) -> dict[str, Floats]:
-    return {
-        matcher.recipe(): describe(take, matcher)
-        for matcher in MATCHERS.values()
-        if matcher.takes_pictures or not take.kind.picture
-    }
+    def _entry(self, take: int) -> Entry:
+        for entry in self._store.filled():
+            if entry.id == take:
+                return entry
+        raise BookError(f"the book has no take {take}")

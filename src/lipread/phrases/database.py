@@ -40,7 +40,7 @@ class Database:
         self.path, self._shown = path.absolute(), path
 
     def error(self, cause: str, kind: type[StoreError] = StoreError) -> StoreError:
-        return kind(f"{self._shown}: {cause}")
+        return kind(self._shown, cause)
 
     def exists(self) -> bool:
         """Reads the header without SQLite, which might write to another program's database."""

@@ -53,7 +53,7 @@ def _write_videos(store: Store, entries: list[Entry], target: Path, force: bool)
     for entry, name in zip(entries, names, strict=True):
         with written_whole(target / name) as scratch:
             scratch.touch(0o600)
-            _write_mouth(Take.from_bytes(store.track(entry)), scratch)
+            write_mouth(Take.from_bytes(store.track(entry)), scratch)
         rows.append({"video": name, **entry.phrase._asdict(), "mouth": True})
     with written_whole(target / MANIFEST) as scratch:
         scratch.touch(0o600)
@@ -66,7 +66,7 @@ def _write_videos(store: Store, entries: list[Entry], target: Path, force: bool)
             clip.video.unlink(missing_ok=True)
 
 
-def _write_mouth(take: Take, path: Path) -> None:
+def write_mouth(take: Take, path: Path) -> None:
     centre, step = mouth_view(take.lips, LIPS_AND_CHIN, take.patches[0])
     size = 2 * LIPS_AND_CHIN.width, 2 * LIPS_AND_CHIN.height
     frames = np.stack([sample(patch, Region(centre, step / 2), size) for patch in take.patches])

@@ -19,21 +19,25 @@ def language_tag(written: str | None) -> str:
     return tag
 
 
+def one_line(text: str, kind: str, limit: int) -> str:
+    if len(text) > limit:
+        raise BookError(f"a {kind} has at most {limit} characters, not {len(text):,}")
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    categories = {unicodedata.category(character) for character in text}
+    if categories & {"Cc", "Cs"}:
+        raise BookError(f"the {kind} {text!r} holds a control character, or is not UTF-8")
+    if categories <= {"Cf", "Zs"}:
+        raise BookError(f"the {kind} has no text")
+    return text
+
+
 class Phrase(NamedTuple):
     text: str
     language: str = ""
 
     @classmethod
     def of(cls, text: str, language: str | None = None) -> "Phrase":
-        if len(text) > MAX_CHARACTERS:
-            raise BookError(f"a phrase has at most {MAX_CHARACTERS} characters, not {len(text):,}")
-        text = " ".join(unicodedata.normalize("NFC", text).split())
-        categories = {unicodedata.category(character) for character in text}
-        if categories & {"Cc", "Cs"}:
-            raise BookError(f"the phrase {text!r} holds a control character, or is not UTF-8")
-        if categories <= {"Cf", "Zs"}:
-            raise BookError("the phrase has no text")
-        return cls(text, language_tag(language))
+        return cls(one_line(text, "phrase", MAX_CHARACTERS), language_tag(language))
 
     def __str__(self) -> str:
         return f'"{self.text}" ({self.language})' if self.language else f'"{self.text}"'

@@ -17,6 +17,7 @@ from lipread.video.frame import Floats
 MATCHERS: dict[str, type[Matcher]] = {"dtw": DtwMatcher, "pca-rbf": PcaRbfMatcher}
 DEFAULT_METHOD = "dtw"
 SURE = 0.75  # the probability at which a phrase is given
+CERTAIN = 0.95  # at which it may be said aloud without being asked for
 
 NOT_IN_BOOK = "the lips move, but match no phrase in the book well enough"
 AMBIGUOUS = "it could be any of several phrases in the book"

@@ -1,11 +1,13 @@
 """Warn of takes that will make a book misread: each is read against the rest of the book."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from lipread.phrases.dtw import DtwMatcher
 from lipread.phrases.matching import Labels, numbered
+from lipread.phrases.phrase import Phrase
 from lipread.phrases.store import Entry
 from lipread.video.frame import Floats
 
@@ -15,31 +17,48 @@ _CLEAR = 0.06  # the lead that tells two phrases apart
 _MAX_TAKES = 10
 
 
+class OddTake(NamedTuple):
+    take: Entry
+
+    def __str__(self) -> str:
+        number, name, phrase = self.take.id, self.take.name, self.take.phrase
+        return (
+            f"take {number}{name and f' ({name})'} is unlike the rest of {phrase}: "
+            "check it, and remove it if it went wrong"
+        )
+
+
+class Twins(NamedTuple):
+    first: Phrase
+    second: Phrase
+
+    def __str__(self) -> str:
+        first, second = self
+        is_retagged = first.text.casefold() == second.text.casefold()
+        advice = "give them one language" if is_retagged else "reword one"
+        return f"{first} and {second} look the same on the lips: {advice}, or both may be declined"
+
+
+Doubt = OddTake | Twins
+
+
 def review(
     entries: Sequence[Entry], descriptions: Sequence[Floats], numbers: Collection[int]
-) -> list[str]:
-    """Warnings about the takes with these numbers."""
+) -> list[Doubt]:
+    """Doubts about the takes with these numbers."""
     if len(entries) < 2:
         return []
     phrases, labels = numbered([entry.phrase for entry in entries])
-    matcher, warnings = DtwMatcher(descriptions, labels), []
+    matcher, doubts = DtwMatcher(descriptions, labels), list[Doubt]()
     for index, entry in enumerate(entries):
         if entry.id not in numbers:
             continue
         is_odd, twin = judge(matcher, descriptions[index], labels, index)
         if is_odd:
-            warnings.append(
-                f"take {entry.id}{entry.name and f' ({entry.name})'} is unlike the rest of "
-                f"{entry.phrase}: check it, and remove it if it went wrong"
-            )
+            doubts.append(OddTake(entry))
         elif twin is not None:
-            first, second = (phrases[label] for label in sorted([labels[index], twin]))
-            is_retagged = first.text.casefold() == second.text.casefold()
-            advice = "give them one language" if is_retagged else "reword one"
-            warnings.append(
-                f"{first} and {second} look the same on the lips: {advice}, or both may be declined"
-            )
-    return list(dict.fromkeys(warnings))
+            doubts.append(Twins(*(phrases[label] for label in sorted([labels[index], twin]))))
+    return list(dict.fromkeys(doubts))
 
 
 def judge(

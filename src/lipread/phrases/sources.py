@@ -81,7 +81,7 @@ def list_offers(source: Path, language: str = "", mouth: bool = False) -> list[O
 
 
 def method_of(source: Path) -> str | None:
-    return Store(source).method() if is_book(source) else None
+    return Store(source).setting("method") if is_book(source) else None
 
 
 def _in_folders(folder: Path, language: str, mouth: bool) -> list[Offer]:

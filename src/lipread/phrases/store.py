@@ -4,8 +4,8 @@ import hashlib
 import io
 import sqlite3
 import zlib
-from collections.abc import Container, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +19,9 @@ from lipread.phrases.take import Kind
 from lipread.video.frame import Floats
 
 MAX_TAKES = 5000
+IS_PHRASE = "text = ? AND language = ?"
 
-_RENAME = "UPDATE takes SET text = ?, language = ? WHERE text = ? AND language = ?"
+_WITH_PHRASES = ("listed", "takes")
 _SCHEMA = (
     """CREATE TABLE takes (id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT NOT NULL,
         language TEXT NOT NULL, name TEXT NOT NULL, mouth INTEGER NOT NULL,
@@ -29,6 +30,8 @@ _SCHEMA = (
         npz BLOB NOT NULL)""",
     """CREATE TABLE descriptions (take INTEGER REFERENCES takes ON DELETE CASCADE,
         recipe TEXT, crc32 INTEGER NOT NULL, npy BLOB NOT NULL, PRIMARY KEY (take, recipe))""",
+    """CREATE TABLE listed (text TEXT NOT NULL, language TEXT NOT NULL, wav BLOB,
+        UNIQUE (text, language))""",
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     # A second copy of the text, by which SQLite's integrity check finds damage to either.
     "CREATE INDEX phrases ON takes (text, language)",
@@ -73,11 +76,26 @@ class Store:
             "the book has no takes yet" if self.file.exists() else "no such phrase book"
         )
 
-    def method(self) -> str | None:
+    def phrases(self) -> list[Phrase]:
+        """The listed ones, and then any others that have takes."""
+        if not self.file.exists():
+            return []
+        with self.file.connection() as book:
+            return phrases_in(book)
+
+    def setting(self, name: str) -> str | None:
         if not self.file.exists():
             return None
         with self.file.connection() as book:
-            return dict(book.execute("SELECT name, value FROM settings")).get("method")
+            return dict(book.execute("SELECT name, value FROM settings")).get(name)
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """A transaction, which creates the book if need be."""
+        if not self.file.exists():
+            self.file.create(_SCHEMA)
+        with self.file.transaction() as book:
+            yield book
 
     def track(self, entry: Entry) -> bytes:
         with suppress(DamagedError), self.file.connection() as book:
@@ -106,13 +124,11 @@ class Store:
         """The take's entry, and whether it is new."""
         phrase, name, kind, track, descriptions = take
         sha256 = hashlib.sha256(track).hexdigest()
-        if not self.file.exists():
-            self.file.create(_SCHEMA)
-        with self.file.transaction() as book:
+        with self.writing() as book:
             entries = _entries(book)
             if entries:
                 entries[0].kind.admit(kind)
-            known = phrase.among(entry.phrase for entry in entries) or phrase
+            known = phrase.among(phrases_in(book)) or phrase
             twin = next((entry for entry in entries if entry.sha256 == sha256), None)
             if twin and twin.phrase != known:
                 raise BookError(f"this is already take {twin.id}, of {twin.phrase}")
@@ -120,9 +136,7 @@ class Store:
                 raise BookError(f"a book holds at most {MAX_TAKES:,} takes")
             if method:
                 book.execute("REPLACE INTO settings VALUES ('method', ?)", [method])
-            phrase = Phrase(known.text, known.language or phrase.language)
-            if phrase != known:
-                book.execute(_RENAME, [*phrase, *known])
+            phrase = tagged(book, known, phrase.language)
             if twin:
                 return Entry(twin.id, phrase, twin.name, kind, sha256), False
             insert = "INSERT INTO takes VALUES (NULL, ?, ?, ?, ?, ?, ?)"
@@ -133,20 +147,44 @@ class Store:
 
     def rename(self, old: Phrase, new: Phrase) -> None:
         with self.file.transaction() as book:
-            book.execute(_RENAME, [*new, *old])
+            _rename(book, old, new)
 
     def redescribe(self, entry: Entry, descriptions: Mapping[str, Floats]) -> None:
         with self.file.transaction() as book:
             book.execute("DELETE FROM descriptions WHERE take = ?", [entry.id])
             _describe(book, entry.id, descriptions)
 
-    def remove(self, entries: Iterable[Entry]) -> None:
+    def remove(self, entries: Iterable[Entry], listed: Phrase | None = None) -> None:
         with self.file.transaction() as book:
             book.executemany("DELETE FROM takes WHERE id = ?", [[entry.id] for entry in entries])
-            book.execute("DELETE FROM settings WHERE NOT EXISTS (SELECT * FROM takes)")
+            if listed:
+                book.execute(f"DELETE FROM listed WHERE {IS_PHRASE}", listed)
+            book.execute(
+                "DELETE FROM settings WHERE name = 'method' AND NOT EXISTS (SELECT * FROM takes)"
+            )
         # The pages are zeroed. Rewriting the file also drops scraps of text that page splits left.
         with suppress(StoreError), self.file.connection() as book:
             book.execute("VACUUM")
+
+
+def phrases_in(book: sqlite3.Connection) -> list[Phrase]:
+    queries = (f"SELECT text, language FROM {table} ORDER BY rowid" for table in _WITH_PHRASES)
+    return list(dict.fromkeys(Phrase(*row) for query in queries for row in book.execute(query)))
+
+
+def tagged(book: sqlite3.Connection, known: Phrase, language: str) -> Phrase:
+    """A phrase of the book, which takes this language if it has none."""
+    _rename(book, known, phrase := Phrase(known.text, known.language or language))
+    return phrase
+
+
+def _rename(book: sqlite3.Connection, old: Phrase, new: Phrase) -> None:
+    if new == old:
+        return
+    for table in _WITH_PHRASES:
+        update = f"UPDATE OR IGNORE {table} SET text = ?, language = ? WHERE {IS_PHRASE}"
+        book.execute(update, [*new, *old])
+    book.execute(f"DELETE FROM listed WHERE {IS_PHRASE}", old)  # it joined one that is listed
 
 
 def _entries(book: sqlite3.Connection) -> list[Entry]:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipread.errors import BookError, StillLipsError, VideoError
+from lipread.errors import BookError, MidPhraseError, StillLipsError, VideoError
 from lipread.face.activity import MOVING
 from lipread.face.footage import Footage
 from lipread.face.limits import Limits
-from lipread.face.speaker import speech_of_one
+from lipread.face.speaker import Speech, speech_of_one
 from lipread.face.utterances import MAX_BRIDGED_GAP, Gap
 from lipread.phrases.features import deformation
 from lipread.video.frame import Pixels, Points
@@ -61,9 +61,14 @@ class Take:
     @classmethod
     def of(cls, footage: Footage) -> "Take":
         """Everything said in the footage, or its one picture."""
-        tracks, gaps = speech_of_one(footage, MAX_SECONDS, "give one phrase alone")
+        speech = speech_of_one(footage, MAX_SECONDS, "give one phrase alone")
         if footage.lost_end:
             raise VideoError(footage.lost_end.reason)
+        return cls.of_speech(speech)
+
+    @classmethod
+    def of_speech(cls, said: Speech) -> "Take":
+        tracks, gaps = said.tracks, list(said.gaps)
         for stretch, reason in (pair for track in tracks for pair in LIMITS.split(track)):
             if reason:
                 gaps.append(Gap(stretch.times[0], stretch.times[-1], reason))
@@ -72,7 +77,7 @@ class Take:
         speech = take.speech()
         for gap in gaps:  # the part of a phrase that was seen could pass for another phrase
             if gap.start - _TOUCHING < speech.times[-1] and gap.end + _TOUCHING > speech.times[0]:
-                raise VideoError(f"{gap.reason} at {gap.start:.1f} s, in mid-phrase")
+                raise MidPhraseError(gap.reason, gap.start)
         if not take.kind.picture and deformation(speech.unpaused()) < _RIGID:
             raise StillLipsError
         return take

@@ -1,4 +1,4 @@
-"""Choose sentences for a person to mouth, so that few of them show every word."""
+"""Tell a person what to mouth: a few sentences that show every word, or a table of choices."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from random import Random
 from lipread.reading.grammar import END, START, Arc, Grammar
 
 _WORDS_WITHOUT_GRAMMAR = 5
+_MAX_COLUMNS = 12
 
 
 def propose_prompts(grammar: Grammar | None, words: list[str]) -> Iterator[str]:
@@ -34,6 +35,34 @@ def propose_prompts(grammar: Grammar | None, words: list[str]) -> Iterator[str]:
             said[word] += 1
             sentence.append(word)
         yield " ".join(filter(None, sentence))
+
+
+def word_columns(grammar: Grammar) -> list[list[str]] | None:
+    """For a grammar whose sentences are just one word from each of a few columns."""
+    steps = defaultdict(list)
+    for arc in grammar.arcs:
+        steps[arc.source].append(arc)
+
+    def choices(nodes: set[int]) -> frozenset[Arc | None]:
+        """The words that may come next. None stands for the sentence's end."""
+        reached = list(nodes)
+        for node in reached:
+            silent = {arc.target for arc in steps[node] if not arc.word} - nodes
+            reached += silent
+            nodes = nodes | silent
+        words = (arc for node in nodes for arc in steps[node] if arc.word)
+        return frozenset([*words, *[None] * (END in nodes)])
+
+    columns, ahead = list[list[str]](), choices({START})
+    while None not in ahead and len(columns) < _MAX_COLUMNS:
+        targets = defaultdict[str, set[int]](set)
+        for arc in filter(ahead.__contains__, grammar.arcs):
+            targets[arc.word].add(arc.target)
+        ahead, *others = {choices(nodes) for nodes in targets.values()}
+        if others:
+            return None
+        columns.append(list(targets))
+    return columns if ahead == {None} else None
 
 
 def _any_order(words: list[str]) -> Grammar:

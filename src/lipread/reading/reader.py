@@ -1,13 +1,12 @@
 """The sentence reader: a model and a decoder behind the shared front end."""
 
-import math
 import os
 from collections.abc import Iterator
 from itertools import chain
 
 from lipread.errors import GrammarError
 from lipread.face.footage import Footage, Watcher
-from lipread.face.utterances import Gap, MouthTrack
+from lipread.face.utterances import Gap
 from lipread.reading.config import CARD_FILE
 from lipread.reading.decoding import Decoder, Method
 from lipread.reading.grammar import Grammar
@@ -15,7 +14,7 @@ from lipread.reading.model import Model
 from lipread.reading.prompts import propose_prompts
 from lipread.reading.transcript import ONE_PICTURE, Part, Transcript, Unread
 from lipread.reading.turns import Turns
-from lipread.reading.utterance import hold_back_last_sentence, read_rest, read_utterance
+from lipread.reading.utterance import UtteranceReader, read_rest
 from lipread.video.source import Source
 
 
@@ -75,21 +74,17 @@ class Reader:
 
     def turns(self, footage: Footage) -> Iterator[list[Part]]:
         """The results in the order of time, in the groups in which they become known."""
-        turns, held = Turns(), dict[int, MouthTrack]()
+        turns, read = Turns(), UtteranceReader(self.model, self.decoder)
         for part in footage.utterances(rests=True):
             if isinstance(part, Gap):
                 if part.face is None:
                     yield [Unread.between(part.start, part.end, part.reason)]
                 continue
-            track = held.pop(part.face) + part if part.face in held else part
-            if track.at_rest:
-                said = read_rest(track, self.model) if footage.is_near(track.face) else []
+            if part.at_rest:
+                said = read_rest(part, self.model) if footage.is_near(part.face) else []
             else:
-                said = read_utterance(track, self.model, self.decoder)
-            if track.goes_on:
-                said, held[track.face] = hold_back_last_sentence(said, track)
-            starts = (rest.sightings[0].time for rest in held.values())
-            yield turns.add(said, min(track.others_from, min(starts, default=math.inf)))
+                said = read(part)
+            yield turns.add(said, min(part.others_from, read.unread_from))
         if footage.picture:
             yield [Unread.between(0, footage.duration, ONE_PICTURE)]
 

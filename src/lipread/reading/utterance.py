@@ -22,7 +22,29 @@ _SHORTEST_SENTENCE = 0.8  # that says enough of the talker for the network to se
 _WINDOW, _CONTEXT = 4.0, 0.4
 
 
-def read_utterance(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part]:
+class UtteranceReader:
+    """Reads the utterances of one video in turn."""
+
+    def __init__(self, model: Model, decoder: Decoder) -> None:
+        self.model, self.decoder = model, decoder
+        self._held: dict[int, MouthTrack] = {}  # for each face's next track to read
+
+    @property
+    def unread_from(self) -> float:
+        return min((rest.sightings[0].time for rest in self._held.values()), default=math.inf)
+
+    def __call__(self, track: MouthTrack) -> list[Part]:
+        if held := self._held.get(track.face):
+            track = held + track
+        said = _read(track, self.model, self.decoder)
+        if track.goes_on:
+            said, self._held[track.face] = _hold_back_last_sentence(said, track)
+        elif not track.is_early:
+            self._held.pop(track.face, None)
+        return said
+
+
+def _read(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part]:
     parts: list[Part] = []
     for stretch, fault in model.config.limits.split(track):
         said = [] if fault else list(_read_clear(stretch, model, decoder))
@@ -38,13 +60,17 @@ def read_rest(track: MouthTrack, model: Model) -> list[Part]:
     sample = track[max(middle - 1, 0) : middle + 2]
     if any(fault == TOO_DARK for _, fault in model.config.limits.split(sample)):
         return [Unread.between(track.times[0], track.times[-1], TOO_DARK)]
-    log_probs = model.log_probs(cut_crops(sample, model.config.crop).frames)
-    if np.exp(log_probs[:, COVERED]).mean() > 0.5:
+    if is_covered(sample, model):
         return [Unread.between(track.times[0], track.times[-1], MOUTH_COVERED)]
     return []
 
 
-def hold_back_last_sentence(said: list[Part], track: MouthTrack) -> tuple[list[Part], MouthTrack]:
+def is_covered(track: MouthTrack, model: Model) -> bool:
+    log_probs = model.log_probs(cut_crops(track, model.config.crop).frames)
+    return bool(np.exp(log_probs[:, COVERED]).mean() > 0.5)
+
+
+def _hold_back_last_sentence(said: list[Part], track: MouthTrack) -> tuple[list[Part], MouthTrack]:
     """A track that was cut for its length may end in mid-sentence. The next gets to read that."""
     end = track.times[-1]
     whole = [p for p in said if isinstance(p, Segment)][:-1]

@@ -42,7 +42,8 @@ def decode(file: BinaryIO, fps: float, skip_to: float = 0.0) -> Iterator[Frame]:
         is_large = decoder.width * decoder.height >= _WORTH_THREADS
         decoder.thread_count = min(own_cores(), _MAX_THREADS) if is_large else 1
         decoder.thread_type = "AUTO"
-        clock, framer = _Clock(container, stream, fps), Framer(stream)
+        clock = _Clock(container, stream, fps)
+        framer = Framer(float(stream.sample_aspect_ratio or 1))
         torn = deque[bool](maxlen=_TAIL)
         can_skip = clock.tick and container.format.name.split(",")[0] in _INDEXED
         pictures = _pictures(container, stream, skip_to if can_skip else 0, torn)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipread.errors import LipreadError
-from lipread.video.frame import Pixels
+from lipread.video.frame import Frame, Pixels, Region
 from lipread.video.sheet import tiled
 
 SUFFIXES = (".mp4", ".gif", ".png", ".npz")
@@ -21,6 +21,7 @@ MAX_SHEET_FRAMES = 10_000
 _SHEET_COLUMNS = 15
 _MIN_SIDE = 192  # players blur or refuse tiny video
 _CODECS = {".mp4": ("libx264", "yuv420p", {"crf": "12"}), ".gif": ("gif", "gray", {})}
+_PREVIEW_SIDE, _PREVIEW_FPS = 640, 25
 
 Run = tuple[NDArray[np.float64], Pixels]  # times, and the frames at them
 
@@ -40,6 +41,22 @@ def write_frames(path: Path, runs: Iterable[Run], fps: float) -> None:
         raise LipreadError(f"a sheet holds at most {MAX_SHEET_FRAMES:,} frames: write an .mp4")
     else:
         path.write_bytes(contact_sheet(np.stack(images), _SHEET_COLUMNS))
+
+
+def write_preview(path: Path, frames: Iterator[Frame]) -> None:
+    """A small, quickly made MP4 of any video, for a player that cannot show the original."""
+    first = next(frames)
+    zoom = min(1, _PREVIEW_SIDE / max(first.size))
+    width, height = (2 * math.ceil(side * zoom / 2) for side in first.size)
+
+    def small(frame: Frame) -> tuple[float, Pixels]:
+        across, down = frame.size
+        whole = Region(complex(across, down) / 2, max(across / width, down / height))
+        return frame.time, frame.cut(whole, (width, height))
+
+    ticks = groupby(chain([first], frames), lambda frame: round(frame.time * _PREVIEW_FPS))
+    pictures = (small(next(alike)) for _, alike in ticks)
+    _write_video(path, pictures, _PREVIEW_FPS, "libx264", "yuv420p", {"preset": "superfast"})
 
 
 def contact_sheet(frames: Pixels, columns: int) -> bytes:

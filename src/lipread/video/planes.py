@@ -17,8 +17,8 @@ _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 
 
 class Framer:
-    def __init__(self, stream: av.VideoStream) -> None:
-        self.aspect = float(stream.sample_aspect_ratio or 1)
+    def __init__(self, pixel_aspect: float = 1.0) -> None:
+        self.aspect = pixel_aspect
         self.converter = VideoReformatter()
         self.turns: dict[int, int] = {}  # by the rotation that FFmpeg reports
 

@@ -1,0 +1,1 @@
+"""Read a camera as it films."""

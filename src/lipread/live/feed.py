@@ -1,0 +1,79 @@
+"""Carry pictures from a camera to a reader that may be slower, without ever falling behind."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from threading import Condition, Thread
+from typing import Generic, TypeVar
+
+from lipread.errors import CameraError
+
+Picture = TypeVar("Picture")
+
+PATIENCE = 10.0  # seconds without a picture
+
+_STALE = 0.3  # seconds that a picture may wait
+_MAX_WAITING = 64
+
+
+class Feed(Generic[Picture]):
+    """One thread puts pictures in, and another iterates over those that are still fresh."""
+
+    def __init__(self) -> None:
+        self.dropped = 0
+        self._waiting = deque[tuple[float, Picture]]()
+        self._changed = Condition()
+        self._is_closed = False
+        self._failure: Exception | None = None
+
+    def put(self, picture: Picture) -> None:
+        with self._changed:
+            self._waiting.append((time.monotonic(), picture))
+            self._drop_stale()
+            self._changed.notify()
+
+    def close(self, failure: Exception | None = None) -> None:
+        """The reader gets what is waiting, and then the failure if there is one."""
+        with self._changed:
+            self._is_closed, self._failure = True, self._failure or failure
+            self._changed.notify()
+
+    @contextmanager
+    def filled_from(self, camera: Iterable[Picture]) -> Iterator["Feed[Picture]"]:
+        def fill() -> None:
+            try:
+                for picture in camera:
+                    if self._is_closed:
+                        break
+                    self.put(picture)
+                self.close()
+            except Exception as failure:
+                self.close(failure)
+
+        filler = Thread(target=fill, daemon=True)  # a camera that hangs cannot be interrupted
+        filler.start()
+        try:
+            yield self
+        finally:
+            self.close()
+            filler.join(1)
+
+    def __iter__(self) -> Iterator[Picture]:
+        while True:
+            with self._changed:
+                if not self._changed.wait_for(lambda: self._waiting or self._is_closed, PATIENCE):
+                    raise CameraError(f"the camera has sent no picture for {PATIENCE:g} s")
+                self._drop_stale()
+                if not self._waiting:
+                    break
+                _, picture = self._waiting.popleft()
+            yield picture
+        if self._failure:
+            raise self._failure
+
+    def _drop_stale(self) -> None:
+        waiting, oldest = self._waiting, time.monotonic() - _STALE
+        while len(waiting) > _MAX_WAITING or (len(waiting) > 1 and waiting[0][0] < oldest):
+            waiting.popleft()
+            self.dropped += 1
