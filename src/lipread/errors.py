@@ -73,7 +73,15 @@ class DamagedError(StoreError):
 
 
 class NotFoundError(LipreadError):
-    """No person, model, take or recording has the name that was given."""
+    """Nothing has the name or number that was given."""
+
+
+class NotInBookError(BookError, NotFoundError):
+    """A phrase book has no such phrase, take or voice."""
+
+
+class EmptyBookError(StoreError):
+    """A phrase book has no takes to read by."""
 
 
 class TuningError(LipreadError):

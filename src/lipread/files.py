@@ -37,6 +37,13 @@ def refuse_overwrite(path: Path, force: bool) -> None:
         raise LipreadError(f"{path} already exists; add --force to replace it")
 
 
+def write_private(path: Path, content: bytes) -> None:
+    """For its owner alone to read."""
+    with written_whole(path) as scratch:
+        scratch.touch(0o600)
+        scratch.write_bytes(content)
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """A scratch path of the same name, which takes the place of `path` if the block succeeds."""

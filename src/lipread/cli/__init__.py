@@ -8,11 +8,24 @@ from typing import Annotated
 
 import typer
 
-from lipread.cli import adapt, cache, crop, demo, evaluate, phrases, shape, synth, train, transcribe
+from lipread.cli import (
+    adapt,
+    app,
+    cache,
+    crop,
+    demo,
+    evaluate,
+    live,
+    phrases,
+    shape,
+    synth,
+    train,
+    transcribe,
+)
 from lipread.cli.terminal import complain
 from lipread.errors import LipreadError
 
-app = typer.Typer(
+root = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -20,8 +33,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
+    app.app,
     demo.demo,
     transcribe.transcribe,
+    live.live,
     crop.crop,
     shape.shape,
     synth.synth,
@@ -29,9 +44,9 @@ for command in (
     train.train,
     adapt.adapt,
 ):
-    app.command()(command)
-app.add_typer(phrases.app, name="phrases")
-app.add_typer(cache.app, name="cache")
+    root.command()(command)
+root.add_typer(phrases.app, name="phrases")
+root.add_typer(cache.app, name="cache")
 
 
 def _show_version(asked: bool) -> None:
@@ -42,7 +57,7 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@root.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -66,7 +81,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(_with_files_marked(sys.argv[1:]), prog_name="lipread")
+        root(_with_files_marked(sys.argv[1:]), prog_name="lipread")
     except (LipreadError, OSError) as error:
         complain(error)
         sys.exit(1)

@@ -1,5 +1,7 @@
 import csv
+import json
 import sys
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -28,13 +30,14 @@ def adapt(
     ] = None,
     model: options.ModelName = None,
     threads: options.Threads = None,
+    as_json: options.FiguresAsJson = False,
     force: options.Force = False,
 ) -> None:
     """Tune a model to one person, from about 20 sentences."""
     if prompts and not (manifest or out):
         _print_prompts(model, prompts)
     elif manifest and out and not prompts:
-        _tune(manifest, out, model, threads or usable_cores(), force)
+        _tune(manifest, out, model, threads or usable_cores(), as_json, force)
     else:
         raise typer.BadParameter("give either MANIFEST and --out, or --prompts")
 
@@ -50,7 +53,9 @@ def _print_prompts(name: str | None, count: int) -> None:
     table.writerows([f"{number:02}.mp4", text] for number, text in enumerate(sentences, 1))
 
 
-def _tune(manifest: Path, out: Path, model: str | None, threads: int, force: bool) -> None:
+def _tune(
+    manifest: Path, out: Path, model: str | None, threads: int, as_json: bool, force: bool
+) -> None:
     from lipread.corpus.manifest import read_manifest
     from lipread.reading.config import MODEL_FILES
     from lipread.reading.reader import load_model
@@ -65,9 +70,10 @@ def _tune(manifest: Path, out: Path, model: str | None, threads: int, force: boo
     for reason in adaptation.unusable:
         complain(f"left out {reason}")
     outcome = adaptation.run(out)
-    print(outcome)
+    print(json.dumps(asdict(outcome) | {"refusal": outcome.refusal}) if as_json else outcome)
     if outcome.refusal:
         raise LipreadError(f"no model was written: {outcome.refusal}")
-    print(f"{out}: tuned on {outcome.tuned_on} clips")
+    if not as_json:
+        print(f"{out}: tuned on {outcome.tuned_on} clips")
     if adaptation.unusable:
         raise typer.Exit(1)

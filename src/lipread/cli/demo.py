@@ -10,8 +10,8 @@ from lipread.cli.synth import synth
 
 def demo(
     text: Annotated[
-        str, typer.Argument(metavar="TEXT", help="A sentence that the bundled model reads.")
-    ] = "place green with f seven soon",
+        str | None, typer.Argument(metavar="TEXT", help="A sentence that the bundled model reads.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the video, as an .mp4.")
     ] = None,
@@ -20,8 +20,9 @@ def demo(
     """Have a synthetic face mouth a sentence, and read it back."""
     options.check_output(out, "--out", (".mp4",), force)
     from lipread.reading.reader import load_model
+    from lipread.synthesis.talker import DEMO_SENTENCE
 
-    reader = load_model()
+    reader, text = load_model(), DEMO_SENTENCE if text is None else text
     with TemporaryDirectory() as folder:
         video = out or Path(folder, "demo.mp4")
         synth(text, video, force)

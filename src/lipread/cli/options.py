@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -74,6 +75,11 @@ def check_output(path: Path | None, option: str, suffixes: tuple[str, ...], forc
         raise typer.BadParameter(f"the name must end in {', '.join(suffixes)}", param_hint=option)
     if path:
         refuse_overwrite(path, force)
+
+
+def keep_numpy_to_one_thread() -> None:
+    """Before NumPy loads. Phrases' matrices are small, and its threads cost more than they save."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from lipread.errors import CorpusError, StillLipsError, VideoError, cause_of
 from lipread.face.crop import Crops, CropSpec, cut_crops
 from lipread.face.footage import FRONT_END_VERSION
 from lipread.face.speaker import speech_of_one
-from lipread.files import written_whole
+from lipread.files import write_private
 from lipread.video.sheet import from_webp, to_webp
 
 ROOM = 4 / 3  # cached crops show this much more than the model sees, for augmentation to move in
@@ -50,9 +50,7 @@ def cached_crops(clip: Clip, spec: CropSpec) -> bytes:
     if not entry.exists():
         compressed = fresh_crops(clip, spec)
         entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with written_whole(entry) as scratch:
-            scratch.touch(0o600)
-            scratch.write_bytes(compressed)
+        write_private(entry, compressed)
     return entry.read_bytes()
 
 

@@ -21,6 +21,8 @@ from lipread.video.frame import Frame
 _LAG = 0.095  # seconds between fits of the face mesh
 _NEARER = 1.3  # times the width of the face that is followed, at which another takes over
 
+Tell = Callable[[Event], object]
+
 
 @dataclass(eq=False)
 class _Turn:
@@ -33,8 +35,8 @@ class _Turn:
 class Watch:
     """Reads the nearest face. It starts out listening; other threads may stop and restart that."""
 
-    def __init__(self, listener: Listener, tell: Callable[[Event], object]) -> None:
-        self._listener, self._tell = listener, tell
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
         self._guide = Guide(listener.limits, listener.model)
         self._turn = _Turn(PAUSE)
         self._newest: Frame | None = None
@@ -47,14 +49,14 @@ class Watch:
         """Stop listening a little after the frame of this time, since fingers run ahead of lips."""
         self._turn.until = min(self._turn.until, time + MARGIN)
 
-    def run(self, frames: Iterable[Frame]) -> None:
+    def run(self, frames: Iterable[Frame], tell: Tell) -> None:
         before = deque[Moment]()  # what led up to a turn, since lips may also run ahead
-        for turn, moments in groupby(self._moments(frames), self._turn_of):
+        for turn, moments in groupby(self._moments(frames, tell), self._turn_of):
             if turn:
-                self._read(chain(before, moments), turn.pause)
+                self._read(chain(before, moments), turn.pause, tell)
                 before.clear()
                 continue
-            self._tell(Rested())
+            tell(Rested())
             for moment in moments:
                 before.append(moment)
                 while moment[0].time - before[0][0].time > MARGIN:
@@ -63,18 +65,18 @@ class Watch:
     def _turn_of(self, moment: Moment) -> _Turn | None:
         return turn if moment[0].time <= (turn := self._turn).until else None
 
-    def _read(self, moments: Iterable[Moment], pause: float) -> None:
+    def _read(self, moments: Iterable[Moment], pause: float, tell: Tell) -> None:
         is_open = False  # a reading has been told that is not final
         for track in find_utterances(moments, early=True, pause=pause):
             if not isinstance(track, MouthTrack):
                 continue
             if reading := self._listener(track):
-                self._tell(reading)
+                tell(reading)
             elif is_open:
-                self._tell(Withdrawn())
+                tell(Withdrawn())
             is_open = bool(reading and not reading.final)
 
-    def _moments(self, frames: Iterable[Frame]) -> Iterator[Moment]:
+    def _moments(self, frames: Iterable[Frame], tell: Tell) -> Iterator[Moment]:
         followed = None
         for moment in track_faces(self._noted(frames), self._listener.exact_lips, _LAG):
             seen = _nearest(moment, followed)
@@ -82,7 +84,7 @@ class Watch:
             self._guide.note(seen)
             yield [seen]
             if self._newest and seen.time == self._newest.time:
-                self._tell(self._guide.view(seen, self._newest.size))
+                tell(self._guide.view(seen, self._newest.size))
 
     def _noted(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         for frame in frames:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from lipread.errors import BookError, LipreadError, StillLipsError, StoreError
+from lipread.errors import BookError, LipreadError, NotInBookError, StillLipsError, StoreError
 from lipread.face.footage import Footage
 from lipread.parallel import Progress, attempt_each, quietly
 from lipread.phrases.export import export_book, write_mouth
@@ -209,4 +209,4 @@ class PhraseBook:
         for entry in self._store.filled():
             if entry.id == take:
                 return entry
-        raise BookError(f"the book has no take {take}")
+        raise NotInBookError(f"the book has no take {take}")

@@ -9,7 +9,7 @@ import numpy as np
 from lipread.corpus.manifest import read_manifest
 from lipread.errors import BookError
 from lipread.face.crop import LIPS_AND_CHIN, mouth_view
-from lipread.files import refuse_overwrite, written_whole
+from lipread.files import refuse_overwrite, write_private, written_whole
 from lipread.phrases.database import SUFFIX
 from lipread.phrases.store import Entry, Store
 from lipread.phrases.take import Take
@@ -55,11 +55,8 @@ def _write_videos(store: Store, entries: list[Entry], target: Path, force: bool)
             scratch.touch(0o600)
             write_mouth(Take.from_bytes(store.track(entry)), scratch)
         rows.append({"video": name, **entry.phrase._asdict(), "mouth": True})
-    with written_whole(target / MANIFEST) as scratch:
-        scratch.touch(0o600)
-        scratch.write_text(
-            "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8"
-        )
+    lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    write_private(target / MANIFEST, "".join(lines).encode())
     for clip in earlier:  # it may hold takes that have since been erased
         is_exported = clip.video.parent == target and clip.video.stem.isdigit() and clip.mouth
         if is_exported and clip.video.name not in names:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lipread.errors import BookError, NotFoundError
+from lipread.errors import BookError, NotInBookError
 from lipread.phrases.phrase import Phrase, one_line
 from lipread.phrases.store import IS_PHRASE, Store, phrases_in, tagged
 
@@ -40,7 +40,7 @@ class Listing:
         asked = Phrase.of(text, language)
         phrase = asked.among(self._store.phrases() or [e.phrase for e in self._store.filled()])
         if not phrase or asked.language not in ("", phrase.language):
-            raise BookError(f"the book has no phrase {asked}")
+            raise NotInBookError(f"the book has no phrase {asked}")
         return phrase
 
     def voiced(self) -> set[Phrase]:
@@ -54,7 +54,7 @@ class Listing:
             query = f"SELECT wav FROM listed WHERE {IS_PHRASE} AND length(wav)"
             for (wav,) in book.execute(query, phrase):
                 return bytes(wav)
-        raise NotFoundError(f"no voice has been recorded for {phrase}")
+        raise NotInBookError(f"no voice has been recorded for {phrase}")
 
     def set_voice(self, phrase: Phrase, wav: bytes | None) -> None:
         with self._store.writing() as book:

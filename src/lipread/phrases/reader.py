@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
@@ -43,6 +43,13 @@ class Match:
     language_probability: float = 0.0
     reason: str = ""
     candidates: list[Candidate] = field(default_factory=list)  # best first
+
+    def as_record(self) -> dict[str, object]:
+        return asdict(self, dict_factory=_rounded)
+
+
+def _rounded(fields: list[tuple[str, object]]) -> dict[str, object]:
+    return {name: round(value, 3) if isinstance(value, float) else value for name, value in fields}
 
 
 def likeliest_language(candidates: Sequence[Candidate]) -> tuple[str, float]:

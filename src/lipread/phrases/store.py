@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipread.errors import BookError, DamagedError, StoreError
+from lipread.errors import BookError, DamagedError, EmptyBookError, StoreError
 from lipread.phrases.database import Database
 from lipread.phrases.phrase import Phrase
 from lipread.phrases.take import Kind
@@ -72,9 +72,9 @@ class Store:
     def filled(self) -> list[Entry]:
         if entries := self.entries():
             return entries
-        raise self.file.error(
-            "the book has no takes yet" if self.file.exists() else "no such phrase book"
-        )
+        if self.file.exists():
+            raise self.file.error("the book has no takes yet", EmptyBookError)
+        raise self.file.error("no such phrase book")
 
     def phrases(self) -> list[Phrase]:
         """The listed ones, and then any others that have takes."""

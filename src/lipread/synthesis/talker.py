@@ -17,6 +17,7 @@ from lipread.video.frame import Floats, Pixels
 FPS = 25
 OVERLAP = 2  # frames that each word's poses run on before its start and after its end
 MAX_WORDS = 200
+DEMO_SENTENCE = "place green with f seven soon"
 BUNDLED_TALKER = ASSETS / "talker.npz"
 
 _REST = 15  # frames, before and after speech

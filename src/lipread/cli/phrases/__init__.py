@@ -1,9 +1,8 @@
 """The `lipread phrases` commands."""
 
-import os
-
 import typer
 
+from lipread.cli import options
 from lipread.cli.phrases import edit, evaluate, read, show
 
 app = typer.Typer(
@@ -22,5 +21,4 @@ app.command("evaluate")(evaluate.evaluate)
 
 @app.callback()
 def _before_numpy_loads() -> None:
-    # The matrices are small: on a busy machine, NumPy's own threads cost far more than they save.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    options.keep_numpy_to_one_thread()

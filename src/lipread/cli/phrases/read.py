@@ -1,5 +1,4 @@
 import json
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -44,7 +43,7 @@ def read(
             failed = True
             continue
         if output_format == "json":
-            record = {"file": video, **asdict(match, dict_factory=_rounded)}
+            record = {"file": video, **match.as_record()}
             print(json.dumps(record, ensure_ascii=False), flush=True)
         elif match.text:
             print(
@@ -59,7 +58,3 @@ def read(
             plot_closeness(match, chart)
     if failed:
         raise typer.Exit(1)
-
-
-def _rounded(fields: list[tuple[str, object]]) -> dict[str, object]:
-    return {name: round(value, 3) if isinstance(value, float) else value for name, value in fields}

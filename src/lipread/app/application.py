@@ -1,0 +1,49 @@
+"""The routes, the page and the guards, put together."""
+
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from lipread.app.access import Access, Guard
+from lipread.app.intake import MAX_FIELD, MAX_FIELDS, Intake
+from lipread.app.problems import handle_problems
+from lipread.app.routes import live, page, people, phrases, transcriptions, tuning
+from lipread.app.services import Services
+
+_PAGE = Path(__file__).parent / "page"
+
+
+def create_app(services: Services, access: Access) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        services.home.close()
+
+    app = FastAPI(
+        title="lipread",
+        version=version("lipread"),
+        lifespan=lifespan,
+        openapi_url=None,  # its viewers come from another site
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        form_limits={"max_files": 1, "max_fields": MAX_FIELDS, "max_part_size": MAX_FIELD},
+    )
+    app.state.services = services
+    for routes in (transcriptions, people, phrases, tuning, live, page):
+        app.include_router(routes.router)
+
+    @app.get("/")
+    async def index() -> FileResponse:
+        return FileResponse(_PAGE / "index.html")
+
+    mimetypes.add_type("text/javascript", ".js")  # some Windows registries say otherwise
+    app.mount("/static", StaticFiles(directory=_PAGE))
+    handle_problems(app)
+    app.add_middleware(Intake)
+    app.add_middleware(Guard, access)
+    return app

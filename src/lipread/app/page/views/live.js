@@ -1,0 +1,125 @@
+// The live view, which is also the kiosk: the camera, the talk button and the answer.
+
+import { Answer } from "../parts/answer.js";
+import { call, pathOf } from "../parts/api.js";
+import { $, el, fill } from "../parts/dom.js";
+import { Stage } from "../parts/stage.js";
+import { modelName, recall, recallSource, remember, rememberSource, state, usableModels } from "../parts/state.js";
+import { showScope } from "../parts/words.js";
+
+export const BOOK = "/phrases"; // as a source, beside the models' ids
+
+const HANDS_FREE_PAUSE = 0.8; // seconds of stillness that end an utterance
+const PRESSED_PAUSE = 1.2;
+const PATIENCE = 10_000; // milliseconds, for the lips to move after a tap
+
+const stage = new Stage($("live-stage"));
+const [talk, handsFree, aloud, source] = ["talk", "hands-free", "aloud", "live-source"].map($);
+let answer, phrases, layout;
+let isPaused = false;
+let turn; // of push-to-talk: whether it `isHeld`, `hasMoved`, `isAnswered` and `isOver`
+
+export async function enter(signal, name) {
+  const all = state.person ? await call("GET", pathOf(state.person, "phrases"), undefined, signal) : [];
+  [phrases, layout] = [all, name];
+  const hasBook = phrases.some((phrase) => phrase.takes.length);
+  const choices = usableModels().map((model) => el("option", { value: model.id }, modelName(model)));
+  fill(source, hasBook && el("option", { value: BOOK }, `${state.person.name}’s phrases`), choices);
+  if ([...source.options].some((option) => option.value === recallSource())) source.value = recallSource();
+  handsFree.checked = recall(`hands-free ${layout}`, layout === "live");
+  aloud.checked = recall("aloud", true);
+  signal.addEventListener("abort", () => stage.stop());
+  start();
+}
+
+function start() {
+  const model = state.models.find(({ id }) => id === source.value);
+  $("live-scope").hidden = !model;
+  if (model) showScope($("live-scope"), model);
+  stage.start(model ? { model: model.id } : { person: state.person.id });
+  answer = new Answer(state.person, model ? [] : phrases);
+  isPaused = false;
+  reset();
+}
+
+function reset() {
+  turn = undefined;
+  stage.listen(handsFree.checked && !isPaused ? HANDS_FREE_PAUSE : null);
+  label();
+}
+
+function label() {
+  const isListening = Boolean(turn && !turn.isOver);
+  talk.classList.toggle("listening", isListening);
+  if (handsFree.checked) talk.textContent = isPaused ? "Paused: tap to go on" : "Reading: tap to pause";
+  else talk.textContent = isListening ? "Mouth it now…" : "Tap or hold to talk";
+}
+
+function press() {
+  if (handsFree.checked) {
+    isPaused = !isPaused;
+    return reset();
+  }
+  if (turn && !turn.isOver) return endTurn();
+  if (!["readable", "advice"].includes(stage.root.dataset.state)) return answer.prompt("Not ready", "The camera is not running");
+  const own = (turn = { isHeld: true });
+  stage.listen(PRESSED_PAUSE);
+  answer.prompt("Go ahead");
+  label();
+  own.wait = () => setTimeout(() => turn === own && !own.hasMoved && endTurn(), PATIENCE);
+}
+
+/** Letting go before the lips have moved counts as a tap, however slow. */
+function release() {
+  if (!turn?.isHeld) return;
+  turn.isHeld = false;
+  turn.hasMoved || turn.isAnswered ? endTurn() : turn.wait();
+}
+
+function endTurn() {
+  turn.isOver = true;
+  stage.listen(null);
+  label();
+}
+
+stage.addEventListener("reading", ({ detail: reading }) => {
+  if (!turn && !handsFree.checked) return;
+  if (turn) Object.assign(turn, { hasMoved: true, isAnswered: turn.isAnswered || reading.final });
+  if (!reading.final) return turn && !reading.text ? answer.prompt("Go ahead") : answer.showEarly(reading);
+  const video = reading.candidates.length ? stage.camera.clip(reading.start, reading.end) : undefined;
+  answer.show(reading, video, aloud.checked && (Boolean(turn) || reading.certain));
+  if (turn && !turn.isHeld) endTurn();
+});
+stage.addEventListener("withdrawn", () => {
+  if (!turn) return answer.restore();
+  turn.hasMoved = false;
+  answer.prompt("Go ahead");
+  turn.wait();
+});
+stage.addEventListener("rested", () => {
+  if (!turn?.isOver) return;
+  if (turn.isAnswered) answer.restore();
+  else answer.prompt("Not read", "No speech was seen");
+  turn = undefined;
+});
+stage.addEventListener("lost", () => {
+  answer?.restore();
+  reset();
+});
+
+const isPressKey = (event) => [" ", "Enter"].includes(event.key);
+talk.onpointerdown = (event) => event.button || (talk.setPointerCapture(event.pointerId), press());
+talk.onpointerup = talk.onpointercancel = talk.onblur = release;
+talk.onkeydown = (event) => void (isPressKey(event) && (event.preventDefault(), event.repeat || press()));
+talk.onkeyup = (event) => void (isPressKey(event) && (event.preventDefault(), release()));
+talk.onclick = (event) => void (event.detail || (press(), release())); // from a screen reader or a switch
+talk.oncontextmenu = (event) => event.preventDefault();
+
+source.onchange = () => (rememberSource(source.value), start());
+aloud.onchange = () => remember("aloud", aloud.checked);
+handsFree.onchange = () => {
+  remember(`hands-free ${layout}`, handsFree.checked);
+  isPaused = false;
+  answer.restore();
+  reset();
+};

@@ -1,0 +1,83 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from lipread.cli import options
+from lipread.cli.terminal import complain
+
+if TYPE_CHECKING:
+    from lipread.live.events import Event
+
+_STEADY = 1.0  # seconds for which advice must hold before it is printed
+
+
+def live(
+    camera: Annotated[
+        str, typer.Option(metavar="N|PATH", help="A camera's number or device, a pipe or a file.")
+    ] = "0",
+    book: Annotated[
+        Path | None, typer.Option("--book", metavar="BOOK", help="Read this book's phrases.")
+    ] = None,
+    model: options.ModelName = None,
+    grammar: options.GrammarFile = None,
+    output_format: Annotated[
+        Literal["txt", "json"], typer.Option(help="json adds times, probabilities and reasons.")
+    ] = "txt",
+    pause: Annotated[
+        float, typer.Option(min=0.8, max=5, metavar="SECONDS", help="Stillness that ends speech.")
+    ] = 0.8,
+    fps: Annotated[
+        float, typer.Option(min=1, max=1000, metavar="RATE", help="Of a pipe that gives no times.")
+    ] = 25.0,
+    device: options.Device = "cpu",
+) -> None:
+    """Read a camera, and print each utterance. Ctrl-C stops it."""
+    if book and (model or grammar):
+        raise typer.BadParameter("a book needs no model or grammar", param_hint="--book")
+    options.keep_numpy_to_one_thread()
+    from lipread.live.feed import Feed
+    from lipread.live.listeners import PhraseListener, SentenceListener
+    from lipread.live.watch import Watch
+    from lipread.phrases.book import PhraseBook
+    from lipread.video.camera import camera_frames
+    from lipread.video.frame import Frame
+
+    watch = Watch(
+        PhraseListener(PhraseBook(book))
+        if book
+        else SentenceListener(options.open_reader(model, grammar, None, False, device))
+    )
+    watch.listen(pause)
+    feed = Feed[Frame]()
+    with suppress(KeyboardInterrupt), feed.filled_from(camera_frames(camera, fps)):
+        watch.run(feed, _Printer(as_json=output_format == "json"))
+
+
+class _Printer:
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._advice, self._since = "", 0.0
+        self._printed: str | None = None
+
+    def __call__(self, event: "Event") -> None:
+        import msgspec
+
+        from lipread.live.events import Reading, View
+
+        if isinstance(event, View):
+            self._advise(event.time, event.advice)
+        elif isinstance(event, Reading) and event.final:
+            if self._as_json or event.text:
+                line = msgspec.json.encode(event).decode() if self._as_json else event.text
+                print(line, flush=True)
+            if event.reason and not self._as_json:
+                complain(f"{'partly' if event.text else 'not'} read: {event.reason}")
+
+    def _advise(self, time: float, advice: str) -> None:
+        if advice != self._advice:
+            self._advice, self._since = advice, time
+        elif advice != self._printed and time - self._since >= _STEADY:
+            self._printed = advice
+            complain(advice.lower() or "the mouth is in view")

@@ -1,0 +1,1 @@
+"""What is kept for each named person: a phrase book, and a model tuned to their face."""

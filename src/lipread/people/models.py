@@ -1,0 +1,49 @@
+"""The sentence models on offer, known by ids that are never paths."""
+
+from collections.abc import Sequence
+
+from lipread.errors import ModelError, NotFoundError
+from lipread.people.home import Home, Person
+from lipread.reading.model import DEFAULT_MODEL
+from lipread.reading.reader import Reader, load_model
+
+_TUNED = "tuned-"
+
+
+class Models:
+    """Those named, of which the first is the default; the bundled one; and each person's own."""
+
+    def __init__(self, names: Sequence[str], home: Home, device: str = "cpu") -> None:
+        self._home, self._device = home, device
+        self._shared: dict[str, Reader] = {}
+        self._tuned: dict[str, Reader] = {}  # by person
+        for name in names:
+            reader = load_model(name, device=device)
+            if self._shared.setdefault(id := reader.model.folder.resolve().name, reader) != reader:
+                raise ModelError(f"two models are called {id}: rename one's folder")
+        if DEFAULT_MODEL not in self._shared:
+            self._shared[DEFAULT_MODEL] = load_model(device=device)
+        self.default = next(iter(self._shared.values()))
+
+    def owners(self) -> dict[str, Person | None]:
+        """Every id, with the person to whom that model is tuned."""
+        tuned = {_TUNED + each.id: each for each in self._home.everyone() if each.tuning.model}
+        return dict.fromkeys(self._shared) | tuned
+
+    def reader(self, id: str) -> Reader:
+        if id in self._shared:
+            return self._shared[id]
+        if person := (owners := self.owners()).get(id):
+            return self.best_for(person)
+        raise NotFoundError(f"there is no model {id!r}: choose from {', '.join(owners)}")
+
+    def best_for(self, person: Person) -> Reader:
+        if not (folder := person.tuning.model):
+            return self.default
+        reader = self._tuned.get(person.id)
+        if not reader or reader.model.folder != folder:
+            reader = self._tuned[person.id] = load_model(folder, device=self._device)
+        return reader
+
+    def forget(self, person: Person) -> None:
+        self._tuned.pop(person.id, None)
