@@ -1,13 +1,15 @@
 from collections import Counter
-from itertools import islice
+from itertools import islice, product
 
 import pytest
 from helpers import outputs, spoken
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lipread import Grammar
 from lipread.corpus.manifest import read_manifest
 from lipread.reading.lexicon import Lexicon
-from lipread.reading.prompts import propose_prompts
+from lipread.reading.prompts import propose_prompts, word_columns
 from lipread.reading.viterbi import GrammarSearch
 
 
@@ -38,3 +40,18 @@ def test_without_a_grammar_every_word_gets_its_turn():
     words = [f"w{number}" for number in range(15)]
     said = Counter(" ".join(islice(propose_prompts(None, words), 6)).split())
     assert said == dict.fromkeys(words, 2)
+
+
+COLUMNS = st.lists(st.sets(st.sampled_from("abcd"), min_size=1).map(sorted), min_size=1, max_size=4)
+
+
+@given(COLUMNS)
+def test_a_grammar_of_columns_is_shown_as_them(columns):
+    grammar = Grammar.parse(" ".join(f"({' | '.join(column)})" for column in columns))
+    assert [*map(sorted, word_columns(grammar))] == columns
+
+
+@given(st.lists(st.text("abc", min_size=1, max_size=3), min_size=1, max_size=5))
+def test_columns_offer_only_sentences_that_can_be_read(sentences):
+    columns = word_columns(Grammar.parse("\n".join(map(" ".join, sentences))))
+    assert columns is None or {*map("".join, product(*columns))} == set(sentences)

@@ -1,0 +1,74 @@
+import os
+
+import pytest
+from helpers import rgb_frames
+from playwright.sync_api import expect
+from serving import amid_stillness, chromium, find_chromium, write_fake_camera
+
+expect.set_options(timeout=30_000)
+
+# A browser without a screen has no voices. This one notes which voice says what.
+VOICES = """
+window.spoken = [];
+window.SpeechSynthesisUtterance = function (text) { this.text = text; };
+speechSynthesis.speak = ({ text, voice }) => spoken.push([text, voice.name]);
+speechSynthesis.getVoices = () => [
+  { name: "online", lang: "en-US", localService: false, default: true },
+  { name: "online", lang: "ceb-PH", localService: false, default: false },
+  { name: "offline", lang: "en-GB", localService: true, default: false },
+];
+"""
+
+
+@pytest.fixture(scope="session")
+def camera_file(tmp_path_factory):
+    return tmp_path_factory.mktemp("camera") / "camera.y4m"
+
+
+@pytest.fixture(scope="session")
+def browser(camera_file):
+    if not find_chromium():
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("no Chromium: install it, or set CHROMIUM to its path")
+    with chromium(camera_file) as browser:
+        yield browser
+
+
+@pytest.fixture
+def camera(camera_file):
+    """Sets the video that the camera shows, over and over, from when it is next started."""
+
+    def show(video, before=1.0, after=1.4):
+        frames = rgb_frames(video) if isinstance(video, os.PathLike) else video
+        camera_file.unlink(missing_ok=True)
+        write_fake_camera(camera_file, amid_stillness(frames, before, after))
+
+    return show
+
+
+@pytest.fixture
+def page(browser, host):
+    """No test may see a script fail, a dialog from a script, or a request to another server."""
+    faults, own = [], (host.url, f"blob:{host.url}", "data:")
+    with browser.new_context(base_url=host.url, permissions=["camera", "microphone"]) as context:
+        context.add_init_script(VOICES)
+        context.on("weberror", lambda failure: faults.append(failure.error))
+        context.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+        context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+        yield context.new_page()
+    assert not faults
+
+
+@pytest.fixture
+def ben(api, page, grid):
+    """The API's path for the page's person, whose book holds three real clips as phrases."""
+    id = api.post("v1/people", data={"name": "Ben"}).json()["id"]
+    for name, text, language in [
+        ("bbaf2n", "I am cold", "en"),
+        ("lbad7s", "Daghang salamat", "ceb"),
+        ("swab6n", "Water, please", "en"),
+    ]:
+        fields, video = {"text": text, "language": language}, grid / "s1" / f"{name}.mp4"
+        api.post(f"v1/people/{id}/takes", data=fields, files={"file": video.read_bytes()})
+    page.add_init_script(f"localStorage.person ??= '\"{id}\"'")
+    return f"v1/people/{id}"

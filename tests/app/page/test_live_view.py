@@ -1,0 +1,118 @@
+import pytest
+from helpers import SENTENCE, rgb_frames
+from hosting import eventually
+from playwright.sync_api import expect
+from pressing import button, flaws, tab_to
+
+from lipread.live import listeners
+
+
+def advice(page):
+    return page.locator("#live-stage .advice p")
+
+
+def final_answer(page):
+    return page.locator("#answer-text:not(.early)")
+
+
+def spoken(page):
+    return page.evaluate("spoken")
+
+
+def test_hands_free_reads_and_goes_on_after_a_lost_connection(page, host, camera, clip):
+    camera(clip)
+    page.goto("#live")
+    expect(advice(page)).to_have_text("Mouth in view")
+    expect(page.locator("#live-stage rect")).to_have_css("stroke", "rgb(46, 224, 116)")
+    expect(final_answer(page)).to_have_text(SENTENCE)
+    host.stop()
+    expect(advice(page)).to_contain_text("The connection to lipread was lost")
+    assert not flaws(page)
+    host.start()
+    expect(page.locator("#history")).to_contain_text(SENTENCE)
+    page.get_by_role("link", name="Read a video").click()
+    assert eventually(lambda: not host.services.streams.busy)
+
+
+def test_a_poor_picture_gets_advice_and_no_green_box(page, camera, clip):
+    camera(rgb_frames(clip)[:1] // 30)
+    page.goto("#live")
+    expect(advice(page)).to_have_text("Add more light")
+    expect(page.locator("#live-stage rect")).not_to_have_css("stroke", "rgb(46, 224, 116)")
+
+
+def test_a_blocked_camera_is_named_and_can_be_tried_again(page, camera, clip):
+    camera(clip)
+    page.context.clear_permissions()
+    page.context.grant_permissions([])
+    page.goto("#live")
+    expect(advice(page)).to_contain_text("The camera is blocked")
+    page.context.grant_permissions(["camera"])
+    button(page, "Try again").click()
+    expect(advice(page)).to_have_text("Mouth in view")
+
+
+def test_a_missing_camera_is_named(page, camera_file):
+    camera_file.unlink(missing_ok=True)
+    page.goto("#live")
+    expect(advice(page)).to_contain_text("No camera was found")
+
+
+def test_a_phrase_is_shown_corrected_and_put_back(page, api, ben, camera, grid):
+    def takes():
+        return {each["text"]: len(each["takes"]) for each in api.get(f"{ben}/phrases").json()}
+
+    camera(grid / "s1" / "lbad7s.mp4", after=20)
+    page.goto("#live")
+    expect(final_answer(page)).to_have_text("Daghang salamat")
+    expect(page.locator("#answer-note")).to_have_text("Cebuano")
+    expect(page.locator("#who")).to_contain_text("Ben")
+    button(page, "Say it aloud").click()
+    expect(page.locator("#answer-status")).to_contain_text("no offline Cebuano voice")
+    button(page, "Water, please").click()
+    expect(page.locator("#answer-status")).to_have_text("Kept as a new take.")
+    expect(final_answer(page)).to_have_text("Water, please")
+    assert (takes()["Water, please"], spoken(page)) == (2, [["Water, please", "offline"]])
+    button(page, "Undo").click()
+    expect(final_answer(page)).to_have_text("Daghang salamat")
+    assert set(takes().values()) == {1}
+
+
+@pytest.mark.parametrize(("threshold", "said"), [(0.75, [["I am cold", "offline"]]), (1.1, [])])
+def test_hands_free_speaks_only_when_certain(page, ben, camera, clip, monkeypatch, threshold, said):
+    monkeypatch.setattr(listeners, "CERTAIN", threshold)
+    camera(clip, after=5)
+    page.goto("#live")
+    expect(final_answer(page)).to_have_text("I am cold")
+    assert spoken(page) == said
+
+
+def test_the_kiosk_reads_after_a_tap_and_fits_its_screens(page, ben, camera, clip, monkeypatch):
+    monkeypatch.setattr(listeners, "CERTAIN", 1.1)
+    camera(clip, before=2.5, after=3)
+    page.goto("")
+    page.get_by_role("link", name="Kiosk").click()
+    expect(advice(page)).to_have_text("Mouth in view")
+    assert page.evaluate("Boolean(document.fullscreenElement)")
+    button(page, "Tap or hold to talk").click()
+    expect(final_answer(page)).to_have_text("I am cold")
+    assert spoken(page) == [["I am cold", "offline"]]
+    page.evaluate("document.exitFullscreen()")
+    for width, height in [(800, 480), (1024, 600), (360, 700)]:
+        page.set_viewport_size({"width": width, "height": height})
+        for part in ("#who", "#talk", "#answer-text", "#runners-up", "#leave-kiosk"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        assert page.locator("#talk").bounding_box()["height"] >= 96
+    assert not flaws(page)
+
+
+def test_a_held_key_is_push_to_talk(page, camera, clip):
+    camera(clip, before=2.5, after=3)
+    page.goto("#kiosk")
+    expect(advice(page)).to_have_text("Mouth in view")
+    tab_to(page, button(page, "Tap or hold to talk"))
+    page.keyboard.down("Space")
+    expect(page.locator("#answer-text")).to_have_text(SENTENCE)
+    page.keyboard.up("Space")
+    expect(page.locator("#announce")).to_have_text(SENTENCE)
+    expect(button(page, "Tap or hold to talk")).to_be_focused()
