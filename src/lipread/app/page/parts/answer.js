@@ -13,6 +13,16 @@ const LONG = 32; // characters
 const isSame = (a, b) => a.text === b.text && a.language === b.language;
 const labelOf = (phrase) => el("bdi", { lang: phrase.language }, phrase.text);
 
+/** The kiosk's type shrinks until all of it shows. */
+function fitText() {
+  const box = $("said");
+  for (let scale = 1; scale > 0.2; scale *= 0.9) {
+    box.style.setProperty("--fit", scale);
+    if (box.scrollHeight <= box.clientHeight && box.scrollWidth <= box.clientWidth) break;
+  }
+}
+new ResizeObserver(() => requestAnimationFrame(fitText)).observe($("said"));
+
 export class Answer {
   #shown; // the last final reading, with its `video`, and its `correction` if it has one
   #earlier = [];
@@ -61,6 +71,7 @@ export class Answer {
     const className = text ? `${kind} ${text.length > LONG ? "long" : ""}` : "blank";
     fill(Object.assign($("answer-text"), { className, lang: text ? language : "en" }), text ? marked.slice(0, -1) : blank);
     $("answer-note").textContent = reason ? sentence(reason) : languageName(language);
+    fitText();
   }
 
   #offer(shown) {

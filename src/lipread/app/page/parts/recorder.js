@@ -102,6 +102,6 @@ function wholeUtterance(signal) {
 }
 
 function tell(status, cue = "", hasFailed = false) {
-  Object.assign($("recorder-status"), { textContent: status, className: hasFailed ? "failed" : "" });
+  Object.assign($("recorder-status"), { textContent: status, className: hasFailed ? "failed" : status === cue ? "cued" : "" });
   stage.cue.textContent = cue;
 }

@@ -101,9 +101,7 @@ export class Stage extends EventTarget {
     if (!box) return;
     const { video } = this.camera;
     const size = [video.videoWidth, video.videoHeight];
-    const fit = getComputedStyle(video).objectFit === "cover" ? "slice" : "meet";
     this.overlay.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
-    this.overlay.setAttribute("preserveAspectRatio", `xMidYMid ${fit}`);
     ["x", "y", "width", "height"].forEach((name, index) => this.box.setAttribute(name, box[index] * size[index % 2]));
   }
 

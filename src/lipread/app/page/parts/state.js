@@ -14,7 +14,7 @@ export async function refresh() {
   state.person = state.people.find((person) => person.id === id);
   if (state.person) sessionStorage.setItem("person", id); // so that another tab cannot change this one's
   for (const place of document.querySelectorAll("[data-name]")) {
-    place.textContent = state.person?.name ?? "Choose a person";
+    place.textContent = state.person?.name ?? (place.closest("#who") ? "Choose a person" : "");
   }
 }
 

@@ -61,7 +61,7 @@ function press() {
     return reset();
   }
   if (turn && !turn.isOver) return endTurn();
-  if (!["readable", "advice"].includes(stage.root.dataset.state)) return answer.prompt("Not ready", "The camera is not running");
+  if (!["readable", "advice"].includes(stage.root.dataset.state)) return answer.prompt("Not ready", "Tap again once the camera shows your mouth");
   const own = (turn = { isHeld: true });
   stage.listen(PRESSED_PAUSE);
   answer.prompt("Go ahead");
