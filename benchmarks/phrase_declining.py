@@ -9,33 +9,40 @@ from phrase_takes import Takes, clips, cut, method_argument, miracl, open_books,
 
 from lipread.phrases.dtw import DtwMatcher
 from lipread.phrases.evaluation import Sample
-from lipread.phrases.reader import PhraseReader
+from lipread.phrases.reader import CERTAIN, SURE, PhraseReader
 from lipread.phrases.review import judge
 
 DRAWS, QUERIES = 50, 100
 METHOD = method_argument(__doc__)
 
 
-def given(reader: PhraseReader, sample: Sample) -> str:
-    return "" if sample.description is None else reader.read(sample.description).text
+def given(reader: PhraseReader, sample: Sample, least: float = SURE) -> str:
+    match = sample.description is not None and reader.read(sample.description)
+    return match.text if match and match.probability >= least else ""
 
 
 def report(
-    name: str, takes: Takes, phrases: int, count: int, queries: list, **silent: list
+    name: str,
+    takes: Takes,
+    phrases: int,
+    count: int,
+    queries: list,
+    least: float = SURE,
+    **silent: list,
 ) -> None:
     books = open_books(takes, queries, phrases, count, DRAWS)
-    report_books(f"{name}, {phrases} phrases of {count} takes", books, **silent)
+    report_books(f"{name}, {phrases} phrases of {count} takes", books, least, **silent)
 
 
-def report_books(name: str, books: Iterable, **silent: list) -> None:
+def report_books(name: str, books: Iterable, least: float = SURE, **silent: list) -> None:
     outcomes = defaultdict(list)
     for reader, known, strangers in books:
         for sample in known[:QUERIES]:
-            text = given(reader, sample)
+            text = given(reader, sample, least)
             outcomes["given right"].append(text == sample.phrase.text)
             outcomes["given wrong"].append(text not in ("", sample.phrase.text))
         for kind, samples in {"strangers": strangers[:QUERIES], **silent}.items():
-            outcomes[f"{kind} declined"] += [not given(reader, sample) for sample in samples]
+            outcomes[f"{kind} declined"] += [not given(reader, each, least) for each in samples]
     figures = ", ".join(f"{key} {np.mean(values):.1%}" for key, values in outcomes.items())
     print(f"{name}: {figures}", flush=True)
 
@@ -93,6 +100,7 @@ another_day = faces.altered(Recording.on_another_day)
 for size in [(10, 5), (2, 1), (2, 2), (3, 1), (3, 2), *[(1, 1)] * (METHOD == "dtw")]:
     report("MIRACL", faces, *size, faces.queries, **silent)
 report("MIRACL, another day", faces, 10, 5, another_day)
+report("MIRACL, spoken hands-free", faces, 10, 5, faces.queries, CERTAIN)
 untuned = Takes([clip for clip in miracl() if clip.language == "phrases"], METHOD)
 for size in [(5, 5), (2, 1), (3, 2)]:
     report("MIRACL's untuned phrases", untuned, *size, untuned.queries)
@@ -105,6 +113,7 @@ else:
         grid = Takes(cut(clips("grid/test.jsonl"), *part), METHOD)
         for size in [(8, 5), (2, 1)]:
             report(f"GRID's two-word {name}", grid, *size, grid.queries)
+        report(f"GRID's two-word {name}, spoken hands-free", grid, 8, 5, grid.queries, CERTAIN)
     near_misses(3)
     for count in (1, 3):
         warnings(faces, count)

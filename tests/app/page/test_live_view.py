@@ -100,7 +100,14 @@ def test_the_kiosk_reads_after_a_tap_and_fits_its_screens(page, ben, camera, cli
     page.evaluate("document.exitFullscreen()")
     for width, height in [(800, 480), (1024, 600), (360, 700)]:
         page.set_viewport_size({"width": width, "height": height})
-        for part in ("#who", "#talk", "#answer-text", "#answer-note", "#runners-up", "#leave-kiosk"):
+        for part in (
+            "#who",
+            "#talk",
+            "#answer-text",
+            "#answer-note",
+            "#runners-up",
+            "#leave-kiosk",
+        ):
             expect(page.locator(part)).to_be_in_viewport(ratio=1)
         assert page.locator("#talk").bounding_box()["height"] >= 96
     assert not flaws(page)
