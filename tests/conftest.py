@@ -17,6 +17,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    """Each parallel worker keeps to a core, so that training cannot starve a test in real time."""
+    if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])
+
+
 @pytest.fixture(scope="session")
 def data():
     default = Path(__file__).parents[2] / "shared" / "data"

@@ -2,6 +2,7 @@ import json
 import os
 import time
 from threading import Thread
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -56,12 +57,13 @@ def test_text_comes_at_the_first_lull_and_is_then_confirmed(sentences, frames):
     assert second.words[0].start - first.words[0].start == pytest.approx(5.5, abs=0.1)
     shown, early = next(pair for pair in told if getattr(pair[1], "text", "") == SENTENCE)
     assert not early.final
+    assert any(event.moving for time, event in told if isinstance(event, View) and time < shown)
     assert shown < first.end + 0.05  # which is a margin of 0.4 s after the lips stop
 
 
 def test_a_still_face_says_nothing_and_its_mouth_is_boxed(sentences, frames):
     told = [event for _, event in watched(sentences, [frames[0]] * 40)]
-    assert {(type(event), event.advice) for event in told} == {(View, "")}
+    assert {(type(event), event.advice, event.moving) for event in told} == {(View, "", False)}
     left, top, width, height = told[-1].box
     assert (left + width / 2, top + height / 2) == pytest.approx((0.44, 0.75), abs=0.04)
 
@@ -123,18 +125,41 @@ def test_a_book_gives_its_phrases_and_neither_strangers_nor_parts(book):
     assert read(amid_stillness(mouthed("five white again", 3)[:40], 0.5, 0)).reason == CUT_OFF
 
 
-@given(st.lists(st.sampled_from([0.01, 0.04, 0.5]), min_size=1, max_size=100))
-def test_a_slow_reader_gets_the_fresh_pictures_in_order(intervals):
-    feed, clock = Feed(), [0.0]
+def test_halves_of_a_phrase_never_pass_for_other_phrases(book):
+    first, second = (mouthed(words, 3)[10:-10] for words in ("place blue soon", "zero one please"))
+    hidden = [np.zeros_like(first[0])] * 7
+
+    def read(*parts):
+        frames = [frame for part in parts for frame in part]
+        told = watched(Watch(PhraseListener(lipread.PhraseBook(book))), frames)
+        return [reading.text or reading.reason for reading in finals(told)]
+
+    start, end = amid_stillness(first, 0.5, 0.1), amid_stillness(second, 0, 1.5)
+    assert read(start, first[[-1] * 40], end) == ["Daghang salamat", "水をください"]
+    assert read(start, hidden, end) == [CUT_OFF, CUT_OFF]
+    assert len(read(start, end)) == 1  # though a sentence would have ended there
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, 15, 40]), min_size=1, max_size=40))
+def test_a_slow_reader_is_never_far_behind_and_misses_no_stretch_needlessly(delays):
+    """Each delay is the number of pictures, at 25 a second, that come while one is read."""
+    feed, clock, read = Feed(), [0.0], []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(feeds.time, "monotonic", lambda: clock[0])
-        for interval in intervals:
-            clock[0] += interval
-            feed.put(clock[0])
-        feed.close()
-        kept = list(feed)
-    assert kept == [time for time in np.cumsum(intervals) if time >= clock[0] - 0.3]
-    assert feed.dropped == len(intervals) - len(kept)
+        patch.setattr(feeds, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+        feed.put(0.0)
+        for picture, delay in zip(feed, delays, strict=False):
+            read.append((picture, clock[0] - picture))
+            for _ in range(max(delay, picture == clock[0])):
+                clock[0] += 0.04
+                feed.put(clock[0])
+            if len(read) == len(delays):
+                break
+    times, waits = np.transpose(read)
+    assert waits.max() <= 1
+    assert (np.diff(times) > 0).all()
+    assert all(
+        step < 0.11 or wait > 0.95 for step, wait in zip(np.diff(times), waits[1:], strict=True)
+    )
 
 
 def test_a_camera_that_fails_is_read_to_its_end_first():
@@ -189,6 +214,7 @@ def test_the_command_gives_up_on_a_camera_that_sends_nothing(run, webcam, tmp_pa
     for camera, cause in {
         "0": "it sends no pictures",
         "1": "not plugged in",
+        "99999999999999": "numbered from 0",
         tmp_path / "missing": "no such file",
         pipe: "sent no picture for 0.3 s",
     }.items():

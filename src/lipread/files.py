@@ -50,7 +50,9 @@ def written_whole(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".lipread-", dir=path.parent) as folder:
-            yield Path(folder, path.name)
-            Path(folder, path.name).replace(path)
+            yield (scratch := Path(folder, path.name))
+            with scratch.open("r+b") as file:
+                os.fsync(file.fileno())  # or a power cut could leave it empty
+            scratch.replace(path)
     except OSError as cause:
         raise LipreadError(f"cannot write {path}: {cause_of(cause)}") from cause

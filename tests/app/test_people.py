@@ -1,4 +1,5 @@
 import io
+import shutil
 import wave
 
 import av
@@ -84,6 +85,9 @@ def test_takes_and_phrases_are_replayed_renamed_and_removed(api, ana):
         THANKS | {"takes": [2], "voice": False},
         {"text": "Please", "language": "en", "takes": [3, 4], "voice": False},
     ]
+    assert not api.patch(f"{ana}/phrases", params=THANKS, data={"to": "A", "tag": ""}).json()[
+        "language"
+    ]
 
 
 def test_phrases_that_look_the_same_are_named(api, ana, film):
@@ -151,3 +155,13 @@ def test_a_damaged_book_spares_the_others_and_can_be_erased(host, api, ana):
     assert [each["name"][:10] for each in api.get("v1/people").json()] == ["Ben", "Unreadable"]
     assert refusal(api.get(f"{ana}/phrases")) == (500, "storage")
     assert api.delete(ana).status_code == 204
+
+
+def test_a_damaged_tuned_model_spares_everything_else(host, api, ana, model_copy):
+    tuned = shutil.copytree(model_copy, host.folder / ana.removeprefix("v1/") / "model-0001")
+    assert len(api.get("v1/models").json()["data"]) == 2
+    (tuned / "model.onnx").write_bytes(b"")
+    host.start()
+    assert [model["id"] for model in api.get("v1/models").json()["data"]] == ["grid"]
+    assert api.get(f"{ana}/tuning").json()["model"] is None
+    assert (api.delete(f"{ana}/tuning").status_code, tuned.exists()) == (204, False)

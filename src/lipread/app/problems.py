@@ -11,6 +11,7 @@ _STATUSES: dict[type[errors.LipreadError], tuple[int, str]] = {
     errors.NotFoundError: (404, "not_found"),
     errors.TuningError: (409, "cannot_tune"),
     errors.TooLargeError: (413, "too_large"),
+    errors.CameraError: (408, "no_picture"),
     errors.VideoError: (400, "bad_video"),
     errors.ModelError: (500, "bad_model"),
     errors.LipreadError: (400, "refused"),

@@ -26,8 +26,14 @@ def live(
         Literal["txt", "json"], typer.Option(help="json adds times, probabilities and reasons.")
     ] = "txt",
     pause: Annotated[
-        float, typer.Option(min=0.8, max=5, metavar="SECONDS", help="Stillness that ends speech.")
-    ] = 0.8,
+        float | None,
+        typer.Option(
+            min=0.8,
+            max=5,
+            metavar="SECONDS",
+            help="Stillness that ends speech. [default: 0.8, or 1.2 with a book]",
+        ),
+    ] = None,
     fps: Annotated[
         float, typer.Option(min=1, max=1000, metavar="RATE", help="Of a pipe that gives no times.")
     ] = 25.0,

@@ -37,6 +37,7 @@ class MouthTrack:
     at_rest: bool = False  # it is no utterance, but a piece of the stillness between two
     goes_on: bool = False  # it was cut for its length, and the face's next track continues it
     is_early: bool = False  # the utterance so far, at a lull: its whole track is still to come
+    is_broken: bool = False  # the face was lost before a pause had ended it
     others_from: float = math.inf  # the earliest start of other faces' utterances still under way
 
     def __getitem__(self, part: slice) -> "MouthTrack":
@@ -103,7 +104,8 @@ def find_utterances(
 
     for moment in moments:
         for face in [face for face in under_way if absences.is_long(face, moment[0].time)]:
-            yield from among_others(under_way.pop(face).finish())
+            ended = under_way.pop(face).finish()
+            yield from among_others(replace(track, is_broken=True) for track in ended)
         yield from absences.note(moment)
         for sighting in moment:
             if sighting.patch is not None:

@@ -12,6 +12,7 @@ class View(Struct, tag="view"):
     time: float
     box: list[float] | None  # the mouth's left, top, width and height, as shares of the picture's
     advice: str
+    moving: bool = False  # the lips have just moved
 
 
 class Reading(Struct, tag="reading"):

@@ -1,5 +1,6 @@
 """Carry pictures from a camera to a reader that may be slower, without ever falling behind."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,8 @@ Picture = TypeVar("Picture")
 
 PATIENCE = 10.0  # seconds without a picture
 
-_STALE = 0.3  # seconds that a picture may wait
+# In seconds. Stale pictures are first thinned, since a hole could hide part of a phrase.
+_STALE, _THINNED, _HOPELESS = 0.3, 0.11, 1.0
 _MAX_WAITING = 64
 
 
@@ -21,11 +23,11 @@ class Feed(Generic[Picture]):
     """One thread puts pictures in, and another iterates over those that are still fresh."""
 
     def __init__(self) -> None:
-        self.dropped = 0
         self._waiting = deque[tuple[float, Picture]]()
         self._changed = Condition()
         self._is_closed = False
         self._failure: Exception | None = None
+        self._given = -math.inf  # when the last picture to be read had come
 
     def put(self, picture: Picture) -> None:
         with self._changed:
@@ -67,13 +69,18 @@ class Feed(Generic[Picture]):
                 self._drop_stale()
                 if not self._waiting:
                     break
-                _, picture = self._waiting.popleft()
+                self._given, picture = self._waiting.popleft()
             yield picture
         if self._failure:
             raise self._failure
 
     def _drop_stale(self) -> None:
-        waiting, oldest = self._waiting, time.monotonic() - _STALE
-        while len(waiting) > _MAX_WAITING or (len(waiting) > 1 and waiting[0][0] < oldest):
-            waiting.popleft()
-            self.dropped += 1
+        while len(self._waiting) > 1 and self._can_spare_oldest():
+            self._waiting.popleft()
+
+    def _can_spare_oldest(self) -> bool:
+        (came, _), (next_came, _) = self._waiting[0], self._waiting[1]
+        waited = time.monotonic() - came
+        if waited > _HOPELESS or len(self._waiting) > _MAX_WAITING:
+            return True
+        return waited > _STALE and next_came - self._given <= _THINNED

@@ -1,7 +1,9 @@
 """Show a person where their mouth was found, and tell them what keeps it from being read."""
 
+import math
 from collections import deque
 
+from lipread.face.activity import MOVING, LipActivity
 from lipread.face.limits import TOO_SLOW, TOO_SMALL, TURNED_AWAY, Limits
 from lipread.face.sighting import Sighting
 from lipread.face.utterances import NO_FACE, TOO_DARK, MouthTrack
@@ -31,10 +33,13 @@ class Guide:
     def __init__(self, limits: Limits, model: Model) -> None:
         self._limits, self._model = limits, model
         self._recent = deque[Sighting]()
+        self._activity, self._moved = LipActivity(), -math.inf
 
     def note(self, seen: Sighting) -> None:
         if seen.patch is not None:
             self._recent.append(seen)
+            if self._activity(seen) >= MOVING:
+                self._moved = seen.time
         while len(self._recent) > 2 and seen.time - self._recent[0].time > _RECENT:
             self._recent.popleft()
 
@@ -49,7 +54,9 @@ class Guide:
         is_inside = min(left, top) >= 0 and max(left + width, top + height) <= 1
         fault = self._fault() if is_inside else _OUTSIDE
         box = [round(share, 3) for share in (left, top, width, height)]
-        return View(seen.time, box, ADVICE[fault] if fault else "")
+        return View(
+            seen.time, box, ADVICE[fault] if fault else "", seen.time - self._moved < _RECENT
+        )
 
     def _fault(self) -> str | None:
         track = MouthTrack(list(self._recent), [0.0] * len(self._recent))

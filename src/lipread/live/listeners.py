@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lipread.errors import MidPhraseError, StillLipsError
 from lipread.face.limits import Limits
 from lipread.face.speaker import Speech
-from lipread.face.utterances import Gap, MouthTrack
+from lipread.face.utterances import PAUSE, Gap, MouthTrack
 from lipread.live.events import Reading
 from lipread.phrases.book import PhraseBook
 from lipread.phrases.features import sentence_model
@@ -27,13 +27,14 @@ class Listener(Protocol):
     limits: Limits
     model: Model  # which tells a covered mouth
     exact_lips: bool
+    pause: float  # seconds of stillness that end an utterance
 
     def __call__(self, track: MouthTrack) -> Reading | None:
         """None for motion that is not speech."""
 
 
 class SentenceListener:
-    exact_lips = False
+    exact_lips, pause = False, PAUSE
 
     def __init__(self, reader: Reader) -> None:
         self.model, self.limits = reader.model, reader.model.config.limits
@@ -55,7 +56,7 @@ class SentenceListener:
 class PhraseListener:
     """With no book it only finds whole utterances, such as someone recording takes needs."""
 
-    limits = LIMITS
+    limits, pause = LIMITS, 1.2  # any part of a phrase could pass for another phrase
 
     def __init__(self, book: PhraseBook | None) -> None:
         self.model, self._book = sentence_model(), book
@@ -68,6 +69,8 @@ class PhraseListener:
             return _wordless(track, TOO_LONG)
         # Lips that move at either end of the track were moving unseen too.
         unseen = [Gap(-math.inf, first, CUT_OFF), Gap(last, math.inf, CUT_OFF)]
+        if track.is_broken:
+            unseen = [Gap(-math.inf, math.inf, CUT_OFF)]
         try:
             take = Take.of_speech(Speech([track], unseen))
         except StillLipsError:

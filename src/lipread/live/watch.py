@@ -7,12 +7,12 @@ and that reading stands in until the lips either go on or stay still.
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, groupby
 
 from lipread.face.sighting import Moment, Sighting
 from lipread.face.track import track_faces
-from lipread.face.utterances import MARGIN, PAUSE, MouthTrack, find_utterances
+from lipread.face.utterances import MARGIN, Gap, MouthTrack, find_utterances
 from lipread.live.events import Event, Rested, Withdrawn
 from lipread.live.guide import Guide
 from lipread.live.listeners import Listener
@@ -38,12 +38,12 @@ class Watch:
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
         self._guide = Guide(listener.limits, listener.model)
-        self._turn = _Turn(PAUSE)
+        self._turn = _Turn(listener.pause)
         self._newest: Frame | None = None
 
-    def listen(self, pause: float = PAUSE) -> None:
+    def listen(self, pause: float | None = None) -> None:
         """`pause` is the stillness that ends an utterance, in seconds."""
-        self._turn = _Turn(pause)
+        self._turn = _Turn(pause or self._listener.pause)
 
     def rest(self, time: float) -> None:
         """Stop listening a little after the frame of this time, since fingers run ahead of lips."""
@@ -67,9 +67,7 @@ class Watch:
 
     def _read(self, moments: Iterable[Moment], pause: float, tell: Tell) -> None:
         is_open = False  # a reading has been told that is not final
-        for track in find_utterances(moments, early=True, pause=pause):
-            if not isinstance(track, MouthTrack):
-                continue
+        for track in _utterances(moments, pause):
             if reading := self._listener(track):
                 tell(reading)
             elif is_open:
@@ -91,6 +89,18 @@ class Watch:
             if not self._newest or frame.time > self._newest.time:
                 self._newest = frame
                 yield frame
+
+
+def _utterances(moments: Iterable[Moment], pause: float) -> Iterator[MouthTrack]:
+    """What follows a break within a pause counts as broken too: it may be the other half."""
+    was_broken, resumes_by = False, -math.inf
+    for part in find_utterances(moments, early=True, pause=pause):
+        if isinstance(part, Gap):
+            resumes_by = part.end + pause if was_broken else resumes_by
+            was_broken = False
+        else:
+            was_broken = part.is_broken and part.is_lively
+            yield replace(part, is_broken=part.is_broken or part.times[0] + MARGIN < resumes_by)
 
 
 def _nearest(moment: Moment, followed: int | None) -> Sighting:

@@ -27,7 +27,7 @@ class Models:
 
     def owners(self) -> dict[str, Person | None]:
         """Every id, with the person to whom that model is tuned."""
-        tuned = {_TUNED + each.id: each for each in self._home.everyone() if each.tuning.model}
+        tuned = {_TUNED + each.id: each for each in self._home.everyone() if self._own(each)}
         return dict.fromkeys(self._shared) | tuned
 
     def reader(self, id: str) -> Reader:
@@ -38,12 +38,19 @@ class Models:
         raise NotFoundError(f"there is no model {id!r}: choose from {', '.join(owners)}")
 
     def best_for(self, person: Person) -> Reader:
-        if not (folder := person.tuning.model):
-            return self.default
-        reader = self._tuned.get(person.id)
-        if not reader or reader.model.folder != folder:
-            reader = self._tuned[person.id] = load_model(folder, device=self._device)
-        return reader
+        return self._own(person) or self.default
 
     def forget(self, person: Person) -> None:
         self._tuned.pop(person.id, None)
+
+    def _own(self, person: Person) -> Reader | None:
+        """A damaged one counts as none, so that it stops nobody else and can be tuned anew."""
+        if not (folder := person.tuning.model):
+            return None
+        reader = self._tuned.get(person.id)
+        if not reader or reader.model.folder != folder:
+            try:
+                reader = self._tuned[person.id] = load_model(folder, device=self._device)
+            except ModelError:
+                return None
+        return reader

@@ -63,7 +63,7 @@ class Tuning:
 
     @property
     def outcome(self) -> Outcome | None:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, msgspec.DecodeError):
             return msgspec.json.decode((self._folder / "tuning.json").read_bytes(), type=Outcome)
         return None
 

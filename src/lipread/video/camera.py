@@ -31,6 +31,8 @@ def camera_frames(camera: str, fps: float = 25.0) -> Iterator[Frame]:
 
 
 def _captured(device: int | str) -> Iterator[Frame]:
+    if isinstance(device, int) and device > 99:  # OpenCV takes the hundreds for a driver
+        raise VideoError("cameras are numbered from 0 to 99")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     capture = cv2.VideoCapture(device, cv2.CAP_ANY if isinstance(device, int) else cv2.CAP_V4L2)
     try:

@@ -1,8 +1,11 @@
+from unittest.mock import AsyncMock
+
 import pytest
 from helpers import SENTENCE, rgb_frames
 from hosting import eventually
 from playwright.sync_api import expect
-from pressing import button, flaws, tab_to
+from pressing import alert, button, flaws, tab_to
+from starlette.websockets import WebSocket
 
 from lipread.live import listeners
 
@@ -32,6 +35,29 @@ def test_hands_free_reads_and_goes_on_after_a_lost_connection(page, host, camera
     expect(page.locator("#history")).to_contain_text(SENTENCE)
     page.get_by_role("link", name="Read a video").click()
     assert eventually(lambda: not host.services.streams.busy)
+
+
+def test_a_stalled_connection_is_noticed_and_replaced(page, camera, clip, monkeypatch):
+    camera(rgb_frames(clip)[:1])
+    page.goto("#kiosk")
+    expect(advice(page)).to_have_text("Mouth in view")
+    with monkeypatch.context() as patch:
+        patch.setattr(WebSocket, "send_text", AsyncMock())
+        expect(advice(page)).to_contain_text("The connection to lipread was lost")
+    expect(advice(page)).to_have_text("Mouth in view")
+
+
+def test_nothing_of_one_person_stays_under_anothers_name(page, api, host, ben, camera, clip):
+    damaged = api.post("v1/people", data={"name": "Cy"}).json()["id"]
+    (host.folder / "people" / damaged / "phrases.lipbook").write_bytes(b"damaged" * 100)
+    camera(clip)
+    page.goto("#live")
+    expect(button(page, "Water, please")).to_be_visible()
+    page.locator("#who").click()
+    button(page, f"Switch: Unreadable book {damaged}").click()
+    expect(alert(page)).to_be_visible()
+    for left in ("I am cold", "Water, please", "Mouth in view"):
+        expect(page.locator("#live-view")).not_to_contain_text(left)
 
 
 def test_a_poor_picture_gets_advice_and_no_green_box(page, camera, clip):
@@ -117,6 +143,7 @@ def test_a_held_key_is_push_to_talk(page, camera, clip):
     camera(clip, before=2.5, after=3)
     page.goto("#kiosk")
     expect(advice(page)).to_have_text("Mouth in view")
+    expect(page.locator("header")).to_contain_text("Six-word English commands")
     tab_to(page, button(page, "Tap or hold to talk"))
     page.keyboard.down("Space")
     expect(page.locator("#answer-text")).to_have_text(SENTENCE)

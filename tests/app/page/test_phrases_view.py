@@ -89,6 +89,17 @@ def test_a_carers_recording_says_the_phrase(page, ben):
         button(page, "Listen").click()
     assert (voice.value.headers["content-type"], page.evaluate("spoken")) == ("audio/wav", [])
     expect(alert(page)).to_have_count(0)
+    button(page, "Close").click()
+    for text, answer in (("I am cold", "Cancel"), ("Dili", "Delete it")):
+        expect(page.locator("#phrase-list")).to_contain_text("recorded voice")
+        button(page, "Edit: Daghang salamat").click()
+        page.get_by_label("Text", exact=True).fill(text)
+        page.locator("#ask").get_by_label("Language").fill("English")
+        button(page, "Save").click()
+        expect(page.locator("#ask")).to_contain_text("recorded voice")
+        button(page, answer).click()
+    expect(page.locator("#phrase-list")).to_contain_text("DiliEnglish · 1 take")
+    expect(page.locator("#phrase-list")).not_to_contain_text("recorded voice")
 
 
 def test_books_are_switched_backed_up_erased_and_restored(page, ben, ana):

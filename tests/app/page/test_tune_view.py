@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from helpers import mouthed, write_video
 from hosting import refusal
@@ -12,6 +14,23 @@ def prompts(api, ben):
     return [prompt["text"] for prompt in api.get(f"{ben}/tuning").json()["prompts"]]
 
 
+@pytest.fixture
+def few_epochs(monkeypatch):
+    start = subprocess.Popen
+    program = """
+from lipread import cli
+from lipread.training import adapt
+adapt._SCHEDULE = adapt.Schedule(epochs=3, rate=1e-3)
+cli.main()"""
+
+    def shortened(command, **options):
+        assert command[1:3] == ["-m", "lipread"]
+        return start([command[0], "-c", program, *command[3:]], **options)
+
+    monkeypatch.setattr(subprocess, "Popen", shortened)
+
+
+@pytest.mark.usefixtures("browser", "few_epochs")
 def test_sentences_are_recorded_tuned_on_and_used(page, host, api, ben, prompts, camera, tmp_path):
     """The synthetic face mouths them, since no real clip says the prompts."""
     for text in prompts[1:10]:

@@ -29,7 +29,7 @@ router = APIRouter(prefix="/v1")
 
 
 class Listen(Struct, tag="listen"):
-    pause: Annotated[float, Meta(ge=PAUSE, le=5)] = PAUSE
+    pause: Annotated[float, Meta(ge=PAUSE, le=5)] | None = None
 
 
 class Rest(Struct, tag="rest"):

@@ -1,8 +1,9 @@
 """A person's phrase book."""
 
+from collections import defaultdict
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, UploadFile
+from fastapi import APIRouter, Depends, Form, Request, UploadFile
 from fastapi.responses import Response
 
 from lipread.app.downloads import download
@@ -27,10 +28,11 @@ def list_starters() -> list[Record]:
 
 @router.get("/people/{id}/phrases")
 def list_phrases(person: Someone) -> list[Record]:
-    takes, voiced = person.book.takes(), person.book.listing.voiced()
+    takes, voiced = defaultdict(list), person.book.listing.voiced()
+    for take in person.book.takes():
+        takes[take.phrase].append(take.id)
     return [
-        phrase._asdict()
-        | {"takes": [take.id for take in takes if take.phrase == phrase], "voice": phrase in voiced}
+        phrase._asdict() | {"takes": takes[phrase], "voice": phrase in voiced}
         for phrase in person.book.phrases()
     ]
 
@@ -40,13 +42,19 @@ def add_phrases(person: Someone, text: Annotated[list[str], Form()], language: T
     person.book.listing.add([Phrase.of(line, language) for line in text])
 
 
+async def _tag(request: Request) -> str | None:
+    """An empty one clears the language, where FastAPI would take it for none."""
+    tag = (await request.form()).get("tag")
+    return tag if isinstance(tag, str) else None
+
+
 @router.patch("/people/{id}/phrases")
 def rename_phrase(
     person: Someone,
     text: str,
     to: Text,
+    tag: Annotated[str | None, Depends(_tag)],
     language: str = "",
-    tag: Annotated[str | None, Form()] = None,
 ) -> Record:
     return person.book.rename(text, language, to=to, tag=tag)._asdict()
 

@@ -10,7 +10,7 @@ const RUNNERS_UP = 3;
 const EARLIER = 6; // readings that are listed
 const LONG = 32; // characters
 
-const isSame = (a, b) => a.text === b.text && a.language === b.language;
+export const isSame = (a, b) => a.text === b.text && a.language === b.language;
 const labelOf = (phrase) => el("bdi", { lang: phrase.language }, phrase.text);
 
 /** The kiosk's type shrinks until all of it shows. */
@@ -28,11 +28,16 @@ export class Answer {
   #earlier = [];
 
   /** `phrases` are the person's, if their book is doing the reading. */
-  constructor(person, phrases) {
+  constructor(person, phrases = []) {
     Object.assign(this, { person, phrases });
     $("say").onclick = () => this.#say(this.#shown);
     $("undo").onclick = guarded(() => this.#undo(this.#shown));
     this.restore();
+  }
+
+  /** A carer may have changed them on another device. */
+  updatePhrases() {
+    if (this.phrases.length) call("GET", pathOf(this.person, "phrases")).then((all) => (this.phrases = all), () => {});
   }
 
   showEarly(reading) {

@@ -5,7 +5,6 @@ import { Stage } from "./stage.js";
 
 const TICK = 700; // milliseconds
 const PATIENCE = 20_000;
-const PAUSE = 1.2; // seconds of stillness that end a take
 
 const stage = new Stage($("recorder-stage"));
 const [dialog, go, skip] = ["recorder", "recorder-go", "recorder-skip"].map($);
@@ -15,7 +14,7 @@ export async function record(prompts, keep) {
   let index = 0;
   let run; // while it is going through the prompts
   let unsent; // a take that the server could not be given
-  let saving;
+  let saving; // until its outcome has been shown
 
   function show(label) {
     const prompt = prompts[index];
@@ -27,7 +26,7 @@ export async function record(prompts, keep) {
   function halt(label, status = "", hasFailed = false) {
     run?.abort();
     run = undefined;
-    stage.listen(null);
+    stage.rest();
     tell(status, "", hasFailed);
     index < prompts.length ? show(label) : dialog.close();
   }
@@ -55,8 +54,10 @@ export async function record(prompts, keep) {
       }
       dialog.close();
     } catch (error) {
+      if (!dialog.open) return;
+      saving = undefined;
       if (!signal.aborted) halt(unsent ? "Save it again" : "Try again", error.message, true);
-      else if (!run) halt("Continue");
+      else if (!run) error.name === "AbortError" ? halt("Continue") : halt("Try again", error.message, true);
     }
   }
 
@@ -71,7 +72,9 @@ export async function record(prompts, keep) {
   await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
   run?.abort();
   stage.stop();
-  await saving?.catch(() => {});
+  await saving?.catch((error) => {
+    throw new Error(`The last take was not kept. ${error.message}`);
+  });
 }
 
 async function film(signal) {
@@ -82,9 +85,9 @@ async function film(signal) {
     await sleep(TICK, signal);
   }
   tell("Mouth it now", "Now");
-  stage.listen(PAUSE);
+  stage.listen();
   const { start, end } = await wholeUtterance(signal);
-  stage.listen(null);
+  stage.rest();
   return stage.camera.clip(start, end);
 }
 

@@ -6,12 +6,15 @@ import { $, sentence, setText } from "./dom.js";
 
 const BACKLOG = 250_000; // bytes not yet sent, beyond which frames are skipped
 const RETRY = 1500; // milliseconds
+const SILENCE = 5000; // milliseconds for which frames may go unanswered
+const PASSING = ["busy", "no_picture"]; // errors
 
 export class Stage extends EventTarget {
   #socket;
   #running;
   #query;
-  #pause = null;
+  #order = { type: "rest" };
+  #watchdog;
 
   constructor(place) {
     super();
@@ -45,49 +48,63 @@ export class Stage extends EventTarget {
   stop() {
     this.#halt();
     this.#query = undefined;
+    this.#show("waiting", "The camera is off");
   }
 
-  /** `pause` is the stillness that ends an utterance, in seconds, or null to stop listening. */
+  /** `pause` is the stillness that ends an utterance, in seconds, if not the reader's own. */
   listen(pause) {
-    this.#pause = pause;
-    if (this.#socket?.readyState === WebSocket.OPEN) {
-      this.#socket.send(JSON.stringify(pause ? { type: "listen", pause } : { type: "rest" }));
-    }
+    this.#command({ type: "listen", pause });
+  }
+
+  rest() {
+    this.#command({ type: "rest" });
+  }
+
+  #command(order) {
+    this.#order = order;
+    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(order));
   }
 
   #connect(signal) {
     const address = new URL(`v1/live?${new URLSearchParams(this.#query)}`, location);
     const socket = (this.#socket = new WebSocket(address.href.replace("http", "ws")));
     let trouble = "The connection to lipread was lost. Trying again…";
-    socket.onopen = () => this.listen(this.#pause);
+    socket.onopen = () => this.#command(this.#order);
     socket.onmessage = ({ data }) => {
       const event = JSON.parse(data);
-      if (signal.aborted) return;
+      this.#watchdog = clearTimeout(this.#watchdog);
       if (event.type === "view") this.#showView(event);
       if (event.type !== "error") this.dispatchEvent(new CustomEvent(event.type, { detail: event }));
-      else if (event.error.code === "busy") trouble = `${sentence(event.error.message)} Trying again…`;
+      else if (PASSING.includes(event.error.code)) trouble = `${sentence(event.error.message)} Trying again…`;
       else this.#fail(sentence(event.error.message));
     };
     socket.onclose = () => {
-      if (signal.aborted) return;
-      this.#show("advice", trouble);
+      this.#disconnect();
+      this.#show("lost", trouble);
       this.dispatchEvent(new Event("lost"));
       setTimeout(() => signal.aborted || this.#connect(signal), RETRY);
     };
   }
 
   #send({ time, jpeg }) {
-    if (this.#socket?.readyState !== WebSocket.OPEN || this.#socket.bufferedAmount > BACKLOG) return;
+    if (!this.#socket) return;
+    this.#watchdog ??= setTimeout(this.#socket.onclose, SILENCE); // a stalled link does not close itself
+    if (this.#socket.readyState !== WebSocket.OPEN || this.#socket.bufferedAmount > BACKLOG) return;
     const message = new Uint8Array(8 + jpeg.length);
     new DataView(message.buffer).setFloat64(0, time, true);
     message.set(jpeg, 8);
     this.#socket.send(message);
   }
 
+  #disconnect() {
+    if (this.#socket) Object.assign(this.#socket, { onmessage: null, onclose: null }).close();
+    this.#socket = this.#watchdog = clearTimeout(this.#watchdog);
+  }
+
   #halt() {
     if (this.#running?.signal.aborted !== false) return;
     this.#running.abort();
-    this.#socket?.close();
+    this.#disconnect();
     this.dispatchEvent(new Event("lost"));
   }
 

@@ -9,13 +9,13 @@ import { showScope } from "../parts/words.js";
 
 export const BOOK = "/phrases"; // as a source, beside the models' ids
 
-const HANDS_FREE_PAUSE = 0.8; // seconds of stillness that end an utterance
-const PRESSED_PAUSE = 1.2;
+const PRESSED_PAUSE = 1.2; // seconds of stillness that end an utterance
 const PATIENCE = 10_000; // milliseconds, for the lips to move after a tap
 
 const stage = new Stage($("live-stage"));
 const [talk, handsFree, aloud, source] = ["talk", "hands-free", "aloud", "live-source"].map($);
-let answer, phrases, layout;
+let answer = new Answer();
+let phrases, layout, patience;
 let isPaused = false;
 let turn; // of push-to-talk: whether it `isHeld`, `hasMoved`, `isAnswered` and `isOver`
 
@@ -28,14 +28,23 @@ export async function enter(signal, name) {
   if ([...source.options].some((option) => option.value === recallSource())) source.value = recallSource();
   handsFree.checked = recall(`hands-free ${layout}`, layout === "live");
   aloud.checked = recall("aloud", true);
-  signal.addEventListener("abort", () => stage.stop());
+  signal.addEventListener("abort", leave);
   start();
+}
+
+/** Nothing of one person's may stay on the screen under another's name. */
+function leave() {
+  answer = new Answer();
+  stage.stop();
+  for (const part of [source, $("kiosk-source"), $("announce")]) fill(part);
 }
 
 function start() {
   const model = state.models.find(({ id }) => id === source.value);
   $("live-scope").hidden = !model;
   if (model) showScope($("live-scope"), model);
+  const lack = state.person && source.options[0].value !== BOOK ? ". No phrases recorded yet" : "";
+  $("kiosk-source").textContent = model ? modelName(model) + lack : "Own phrases";
   stage.start(model ? { model: model.id } : { person: state.person.id });
   answer = new Answer(state.person, model ? [] : phrases);
   isPaused = false;
@@ -44,7 +53,7 @@ function start() {
 
 function reset() {
   turn = undefined;
-  stage.listen(handsFree.checked && !isPaused ? HANDS_FREE_PAUSE : null);
+  handsFree.checked && !isPaused ? stage.listen() : stage.rest();
   label();
 }
 
@@ -62,29 +71,35 @@ function press() {
   }
   if (turn && !turn.isOver) return endTurn();
   if (!["readable", "advice"].includes(stage.root.dataset.state)) return answer.prompt("Not ready", "Tap again once the camera shows your mouth");
-  const own = (turn = { isHeld: true });
+  turn = { isHeld: true };
   stage.listen(PRESSED_PAUSE);
   answer.prompt("Go ahead");
   label();
-  own.wait = () => setTimeout(() => turn === own && !own.hasMoved && endTurn(), PATIENCE);
+}
+
+function awaitSpeech() {
+  const own = turn;
+  clearTimeout(patience);
+  patience = setTimeout(() => turn === own && !own.isHeld && endTurn(), PATIENCE);
 }
 
 /** Letting go before the lips have moved counts as a tap, however slow. */
 function release() {
   if (!turn?.isHeld) return;
   turn.isHeld = false;
-  turn.hasMoved || turn.isAnswered ? endTurn() : turn.wait();
+  turn.hasMoved || turn.isAnswered ? endTurn() : awaitSpeech();
 }
 
 function endTurn() {
   turn.isOver = true;
-  stage.listen(null);
+  stage.rest();
   label();
 }
 
 stage.addEventListener("reading", ({ detail: reading }) => {
   if (!turn && !handsFree.checked) return;
   if (turn) Object.assign(turn, { hasMoved: true, isAnswered: turn.isAnswered || reading.final });
+  if (!reading.final) answer.updatePhrases();
   if (!reading.final) return turn && !reading.text ? answer.prompt("Go ahead") : answer.showEarly(reading);
   const video = reading.candidates.length ? stage.camera.clip(reading.start, reading.end) : undefined;
   answer.show(reading, video, aloud.checked && (Boolean(turn) || reading.certain));
@@ -94,8 +109,8 @@ stage.addEventListener("withdrawn", () => {
   if (!turn) return answer.restore();
   turn.hasMoved = false;
   answer.prompt("Go ahead");
-  turn.wait();
 });
+stage.addEventListener("view", ({ detail }) => detail.moving && turn && awaitSpeech());
 stage.addEventListener("rested", () => {
   if (!turn?.isOver) return;
   if (turn.isAnswered) answer.restore();
@@ -103,7 +118,7 @@ stage.addEventListener("rested", () => {
   turn = undefined;
 });
 stage.addEventListener("lost", () => {
-  answer?.restore();
+  answer.restore();
   reset();
 });
 

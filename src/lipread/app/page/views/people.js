@@ -43,7 +43,7 @@ function rename(person) {
 }
 
 function erase(person) {
-  const loss = el("p", {}, "Their phrases, takes, recorded voices and tuned model will be erased for good. Backups are not touched.");
+  const loss = el("p", {}, "Their phrases, takes, recorded voices and tuned model will be erased for good. A backup can bring back all but the tuned model.");
   const remove = async () => {
     await call("DELETE", pathOf(person));
     if (person.id === state.person?.id) choose(undefined);

@@ -1,5 +1,6 @@
 // A person's phrases: listing them, recording their takes and voices, and seeing what gets confused.
 
+import { isSame } from "../parts/answer.js";
 import { call, pathOf } from "../parts/api.js";
 import { $, ask, button, count, el, fill, guarded } from "../parts/dom.js";
 import { languageName, offerLanguages, tagOf } from "../parts/languages.js";
@@ -94,8 +95,7 @@ function missingTakes() {
 
 async function recordTakes(prompts) {
   const takes = path("takes");
-  await record(prompts, ({ text, language }, file) => call("POST", takes, { file, text, language }));
-  await load();
+  await record(prompts, ({ text, language }, file) => call("POST", takes, { file, text, language })).finally(load);
 }
 
 function replay(phrase, take, index) {
@@ -110,17 +110,43 @@ async function edit(phrase) {
   const shown = languageName(phrase.language);
   const language = el("input", { value: shown });
   language.setAttribute("list", "languages");
-  const rename = () =>
-    change("PATCH", path("phrases", phrase), { to: text.value, tag: language.value === shown ? phrase.language : tagOf(language.value) });
-  let isErasing = false;
+  let next; // a question that the choice leads to
+  async function rename() {
+    const [to, tag] = [text.value.trim(), language.value === shown ? phrase.language : tagOf(language.value)];
+    const store = async () => {
+      const renamed = await call("PATCH", path("phrases", phrase), { to, tag });
+      await load();
+      return renamed;
+    };
+    const isNamed = (other) => other.text.toLowerCase() === to.split(/\s+/).join(" ").toLowerCase();
+    const twin = phrases.find((other) => !isSame(other, phrase) && isNamed(other) && other.language === tag);
+    if (twin) next = () => confirmJoining(phrase, twin, store);
+    else if (phrase.voice && !isNamed(phrase)) next = () => askAboutVoice(phrase, store);
+    else await store();
+  }
   await ask("Edit the phrase", [
     el("label", {}, "Text", text),
     el("label", {}, "Language", language),
     el("p", { className: "hint" }, "Its takes stay as they are. To mouth it in other words, erase it and add a new phrase."),
-  ], [["Save", rename], ["Erase…", () => (isErasing = true), "quiet danger"]]);
-  if (!isErasing) return;
+  ], [["Save", rename], ["Erase…", () => (next = () => confirmErasing(phrase)), "quiet danger"]]);
+  await next?.();
+}
+
+function confirmJoining(phrase, twin, join) {
+  const voice = phrase.voice ? ", and its recorded voice will be erased" : "";
+  const effect = el("p", {}, `The takes of ${quoted(phrase)} will count as ${quoted(twin)}${voice}.`);
+  return ask(`${quoted(twin)} is already a phrase`, effect, [["Join them", join, "danger"]]);
+}
+
+function askAboutVoice(phrase, rename) {
+  const drop = async () => change("DELETE", path("voice", await rename()));
+  const effect = el("p", {}, `The recording still says ${quoted(phrase)}. Keep it only if that fits the new text.`);
+  return ask("Keep the recorded voice?", effect, [["Delete it", drop, "danger"], ["Keep it", rename, ""]]);
+}
+
+function confirmErasing(phrase) {
   const loss = el("p", {}, `${quoted(phrase)} and its ${count(phrase.takes.length, "take")} will be erased for good.`);
-  await ask("Erase the phrase?", loss, [["Erase", () => change("DELETE", path("phrases", phrase)), "danger"]]);
+  return ask("Erase the phrase?", loss, [["Erase", () => change("DELETE", path("phrases", phrase)), "danger"]]);
 }
 
 async function editVoice(phrase) {

@@ -60,7 +60,7 @@ function show() {
   Object.assign($("tune-start"), { disabled: done < enough, hidden: running });
   $("tune-busy").hidden = $("tune-stop").hidden = !running;
   $("tune-use").hidden = !model;
-  $("tune-erase").hidden = !model && !done;
+  $("tune-erase").hidden = !model && !done && !outcome;
   fill($("tune-outcome"), outcome && !running ? described(outcome) : el("p", { className: "lead" }, "The result appears here."));
 }
 
@@ -69,15 +69,14 @@ function described({ refusal, before, after, held_out, left_out }) {
   return [
     held_out > 0 && el("div", { className: "figures" }, figure("Before", before), figure("After", after)),
     held_out > 0 && el("p", { className: "hint" }, `On ${count(held_out, "sentence")} of yours that it did not learn from. So few give only a rough figure.`),
-    refusal ? el("p", { className: "warning" }, sentence(`no new model was kept: ${refusal}`)) : el("p", {}, "The tuned model is ready."),
+    refusal ? el("p", { className: "warning" }, sentence(`no new model was kept: ${refusal}`)) : el("p", {}, tuning.model ? "The tuned model is ready." : "The tuned model is damaged. Tune it again."),
     ...left_out.map((cause) => el("p", { className: "hint" }, sentence(`left out ${cause}`))),
   ];
 }
 
 async function recordAll(prompts) {
   const recordings = path("/recordings");
-  await record(prompts, ({ text }, file) => call("POST", recordings, { file, text }));
-  await load();
+  await record(prompts, ({ text }, file) => call("POST", recordings, { file, text })).finally(load);
 }
 
 $("tune-record").onclick = guarded(() => recordAll(offered().filter((prompt) => !prompt.recorded)));
