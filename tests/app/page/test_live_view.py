@@ -150,3 +150,24 @@ def test_a_held_key_is_push_to_talk(page, camera, clip):
     page.keyboard.up("Space")
     expect(page.locator("#announce")).to_have_text(SENTENCE)
     expect(button(page, "Tap or hold to talk")).to_be_focused()
+
+
+def test_a_turn_without_speech_says_so(page, camera, clip):
+    camera(rgb_frames(clip)[:1])
+    page.goto("#kiosk")
+    expect(advice(page)).to_have_text("Mouth in view")
+    button(page, "Tap or hold to talk").click()
+    button(page, "Mouth it now…").click()
+    expect(page.locator("#answer-note")).to_have_text("No speech was seen.")
+    assert spoken(page) == []
+
+
+def test_a_tablet_gets_its_camera_through_tls_and_the_token(browser, host, camera, clip):
+    camera(rgb_frames(clip)[:1])
+    host.start(host="0.0.0.0")
+    with browser.new_context(ignore_https_errors=True, permissions=["camera"]) as tablet:
+        page = tablet.new_page()
+        assert page.goto(host.url).status == 401
+        page.goto(f"{host.url}?token={host.server.token}#kiosk")
+        expect(advice(page)).to_have_text("Mouth in view")
+        assert page.url == f"{host.url}#kiosk"

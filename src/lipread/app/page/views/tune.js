@@ -55,7 +55,7 @@ function show() {
     "data-key": prompt.text,
   }))));
   setText($("tune-state"), running
-    ? "Tuning takes a minute or more. You can use the other pages meanwhile."
+    ? "Tuning takes a few minutes. You can use the other pages meanwhile."
     : `It needs at least ${enough} sentences, and does better with all. The recordings are erased once it has worked.`);
   Object.assign($("tune-start"), { disabled: done < enough, hidden: running });
   $("tune-busy").hidden = $("tune-stop").hidden = !running;
