@@ -125,7 +125,7 @@ def test_a_book_gives_its_phrases_and_neither_strangers_nor_parts(book):
     assert read(amid_stillness(mouthed("five white again", 3)[:40], 0.5, 0)).reason == CUT_OFF
 
 
-def test_halves_of_a_phrase_never_pass_for_other_phrases(book):
+def test_halves_of_a_phrase_never_pass_for_other_phrases(book, frames):
     first, second = (mouthed(words, 3)[10:-10] for words in ("place blue soon", "zero one please"))
     hidden = [np.zeros_like(first[0])] * 7
 
@@ -137,6 +137,7 @@ def test_halves_of_a_phrase_never_pass_for_other_phrases(book):
     start, end = amid_stillness(first, 0.5, 0.1), amid_stillness(second, 0, 1.5)
     assert read(start, first[[-1] * 40], end) == ["Daghang salamat", "水をください"]
     assert read(start, hidden, end) == [CUT_OFF, CUT_OFF]
+    assert read(start, [cv2.resize(frames[0], first[0].shape[1::-1])] * 40) == [CUT_OFF]
     assert len(read(start, end)) == 1  # though a sentence would have ended there
 
 

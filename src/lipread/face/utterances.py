@@ -37,7 +37,7 @@ class MouthTrack:
     at_rest: bool = False  # it is no utterance, but a piece of the stillness between two
     goes_on: bool = False  # it was cut for its length, and the face's next track continues it
     is_early: bool = False  # the utterance so far, at a lull: its whole track is still to come
-    is_broken: bool = False  # the face was lost before a pause had ended it
+    is_broken: bool = False  # the face was lost, or jumped, before a pause had ended it
     others_from: float = math.inf  # the earliest start of other faces' utterances still under way
 
     def __getitem__(self, part: slice) -> "MouthTrack":
@@ -104,8 +104,7 @@ def find_utterances(
 
     for moment in moments:
         for face in [face for face in under_way if absences.is_long(face, moment[0].time)]:
-            ended = under_way.pop(face).finish()
-            yield from among_others(replace(track, is_broken=True) for track in ended)
+            yield from among_others(under_way.pop(face).finish(is_broken=True))
         yield from absences.note(moment)
         for sighting in moment:
             if sighting.patch is not None:
@@ -171,7 +170,7 @@ class _Utterance:
 
     def add(self, sighting: Sighting) -> Iterator[MouthTrack]:
         if sighting.after_cut and self._still_for(sighting.time) > _LIVELY:
-            yield from self.finish()  # the jump is no motion of the lips
+            yield from self.finish(is_broken=True)  # the jump is no motion of the lips
             self.measure, self.held, self.activity = LipActivity(), [], []
         self.held.append(sighting)
         self.activity.append(self.measure(sighting))
@@ -191,9 +190,9 @@ class _Utterance:
         elif self.held[1:] and self._still_for(self.held[-2].time) < _LULL <= still:
             yield MouthTrack(self.held[:], self.activity[:], is_early=True)
 
-    def finish(self) -> Iterator[MouthTrack]:
+    def finish(self, is_broken: bool = False) -> Iterator[MouthTrack]:
         if self.last_moved is not None:
-            yield self._take(self.last_moved + MARGIN)
+            yield replace(self._take(self.last_moved + MARGIN), is_broken=is_broken)
         self.last_moved = None
 
     def _still_for(self, time: float) -> float:

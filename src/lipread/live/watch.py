@@ -99,8 +99,9 @@ def _utterances(moments: Iterable[Moment], pause: float) -> Iterator[MouthTrack]
             resumes_by = part.end + pause if was_broken else resumes_by
             was_broken = False
         else:
-            was_broken = part.is_broken and part.is_lively
             yield replace(part, is_broken=part.is_broken or part.times[0] + MARGIN < resumes_by)
+            if was_broken := part.is_broken and part.is_lively:
+                resumes_by = part.times[-1] + pause  # in case the face is back at once
 
 
 def _nearest(moment: Moment, followed: int | None) -> Sighting:
