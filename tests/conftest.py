@@ -19,6 +19,7 @@ settings.load_profile("seeded")
 
 def pytest_configure():
     """Each parallel worker keeps to a core, so that training cannot starve a test in real time."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the workers: threads that share a core spin
     if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])
