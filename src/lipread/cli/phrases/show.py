@@ -58,7 +58,7 @@ def list_takes(
             record = {"take": entry.id, **entry.phrase._asdict(), "name": entry.name}
             print(json.dumps(record | entry.kind._asdict(), ensure_ascii=False))
     else:
-        print(f"{len(entries)} takes, read by {opened.method}")
+        print(f"{len(entries)} take{'s' * (len(entries) != 1)}, read by {opened.method}")
         for phrase in dict.fromkeys(entry.phrase for entry in entries):
             print(phrase)
             print(*(f"{e.id:6}  {e.name}" for e in entries if e.phrase == phrase), sep="\n")
