@@ -14,6 +14,7 @@ from lipread.face.footage import Footage
 
 FPS = 25
 SIZE = 360, 288
+CAMERA_BITRATE = {"crf": "-1", "b": "15M", "maxrate": "15M", "bufsize": "15M"}
 
 os.environ.setdefault("SVT_LOG", "1")  # the AV1 encoder's errors only
 

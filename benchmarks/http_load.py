@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 import numpy as np
-from filming import Recording, pictures_of
+from filming import CAMERA_BITRATE, Recording, pictures_of
 from phrase_takes import DATA, clips
 from recordings import scene, spread
 from scaling import join
@@ -46,8 +46,7 @@ def compare(name: str, call: Callable, api: httpx.Client, path: str, videos: lis
 
 
 def compare_all(api: httpx.Client, videos: list[Path], folder: Path) -> None:
-    rate = {"crf": "-1", "b": "15M", "maxrate": "15M", "bufsize": "15M"}
-    camera = Recording(f"{scene(1920, 1080, 3.75)} noise=c0s=4:c0f=t", codec_options=rate)
+    camera = Recording(f"{scene(1920, 1080, 3.75)} noise=c0s=4:c0f=t", codec_options=CAMERA_BITRATE)
     large = [camera.write(pictures_of(video), folder / video.stem) for video in videos[:5]]
     transcribe = lipread.load_model().transcribe
     compare("3 s, 360x288", transcribe, api, TRANSCRIBE, videos)

@@ -51,7 +51,7 @@ def join(videos: list[Path], path: Path) -> Path:
 
 def prepare(manifest: Path, folder: Path) -> dict[str, list[Path]]:
     """The larger sizes repeat the first 20 clips, scaled to the frame's height."""
-    from filming import Recording, pictures_of
+    from filming import CAMERA_BITRATE, Recording, pictures_of
     from recordings import scene
 
     from lipread.corpus.manifest import read_manifest
@@ -74,9 +74,8 @@ def prepare(manifest: Path, folder: Path) -> dict[str, list[Path]]:
         rows[f"{name}, {len(batch)} clips"] = batch
         rows[f"{name}, a minute"] = [join(clips, folder / f"{name}-minute.mp4")]
         rows[f"{name}, an hour"] = [join(clips * 60, folder / f"{name}-hour.mp4")]
-    rate = {"crf": "-1", "b": "15M", "maxrate": "15M", "bufsize": "15M"}
     grainy = f"fps=30 {scene(1920, 1080, 3.75)} noise=c0s=4:c0f=t"
-    clips = film("camera", Recording(grainy, rate=30, codec_options=rate))
+    clips = film("camera", Recording(grainy, rate=30, codec_options=CAMERA_BITRATE))
     return rows | {"1080p at 15 Mbit/s, a minute": [join(clips, folder / "camera-minute.mp4")]}
 
 

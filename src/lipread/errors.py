@@ -1,5 +1,7 @@
 """The errors that a user can cause and fix. Each message is one line that names the cause."""
 
+HOW_TO_GET_TRAINING = "in lipread's source folder, run pip install '.[train]'"
+
 
 class LipreadError(Exception):
     """Base of every error that lipread raises for bad input."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from lipread.errors import LipreadError
+from lipread.errors import HOW_TO_GET_TRAINING, LipreadError
 from lipread.files import refuse_overwrite
 
 if TYPE_CHECKING:
@@ -88,9 +88,7 @@ def train_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise LipreadError(
-            f"training needs {error.name}: in lipread's source folder, run pip install '.[train]'"
-        ) from error
+        raise LipreadError(f"training needs {error.name}: {HOW_TO_GET_TRAINING}") from error
 
 
 def open_reader(

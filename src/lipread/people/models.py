@@ -27,15 +27,19 @@ class Models:
 
     def owners(self) -> dict[str, Person | None]:
         """Every id, with the person to whom that model is tuned."""
-        tuned = {_TUNED + each.id: each for each in self._home.everyone() if self._own(each)}
+        tuned = {id: each for each in self._home.everyone() if (id := self.id_for(each))}
         return dict.fromkeys(self._shared) | tuned
 
     def reader(self, id: str) -> Reader:
         if id in self._shared:
             return self._shared[id]
-        if person := (owners := self.owners()).get(id):
-            return self.best_for(person)
-        raise NotFoundError(f"there is no model {id!r}: choose from {', '.join(owners)}")
+        for person in self._home.everyone():
+            if id == _TUNED + person.id and (reader := self._own(person)):
+                return reader
+        raise NotFoundError(f"there is no model {id!r}: choose from {', '.join(self.owners())}")
+
+    def id_for(self, person: Person) -> str | None:
+        return _TUNED + person.id if self._own(person) else None
 
     def best_for(self, person: Person) -> Reader:
         return self._own(person) or self.default

@@ -15,7 +15,13 @@ from typing import BinaryIO
 import msgspec
 
 from lipread.corpus.cache import MAX_CLIP_SECONDS
-from lipread.errors import NotFoundError, StillLipsError, TuningError, VideoError
+from lipread.errors import (
+    HOW_TO_GET_TRAINING,
+    NotFoundError,
+    StillLipsError,
+    TuningError,
+    VideoError,
+)
 from lipread.face.footage import Footage
 from lipread.face.speaker import speech_of_one
 from lipread.files import written_whole
@@ -25,7 +31,6 @@ from lipread.reading.model import Model
 from lipread.reading.prompts import propose_prompts
 
 ADVISED, ENOUGH, MOST = 20, 10, 60  # sentences
-HOW_TO_INSTALL = "in lipread's source folder, run pip install '.[train]'"
 
 _EXTRA = ("lightning", "onnx", "onnxscript", "safetensors", "torch")
 _one_at_a_time = Lock()
@@ -92,9 +97,10 @@ class Tuning:
     def start(self, base: Model) -> None:
         self._refuse_if_running()
         if not can_tune():
-            raise TuningError(f"tuning needs the train extra: {HOW_TO_INSTALL}")
-        texts = [text for text, is_recorded in self.prompts(base).items() if is_recorded]
-        if len(texts) < min(ENOUGH, len(self.prompts(base))):
+            raise TuningError(f"tuning needs the train extra: {HOW_TO_GET_TRAINING}")
+        prompts = self.prompts(base)
+        texts = [text for text, is_recorded in prompts.items() if is_recorded]
+        if len(texts) < min(ENOUGH, len(prompts)):
             raise TuningError(f"tuning needs {ENOUGH} sentences, and {len(texts)} are recorded")
         rows = [json.dumps({"video": self._recording(text).name, "text": text}) for text in texts]
         (self._recordings / "clips.jsonl").write_text("\n".join(rows))

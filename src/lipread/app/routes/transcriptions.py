@@ -15,7 +15,7 @@ from lipread.errors import NotFoundError
 from lipread.face.footage import Footage
 from lipread.people.home import Person
 from lipread.reading.config import CONFIG_FILE
-from lipread.reading.formats import render
+from lipread.reading.formats import Format, render
 from lipread.reading.prompts import propose_prompts, word_columns
 from lipread.reading.reader import Reader
 from lipread.reading.transcript import Segment, Transcript
@@ -68,9 +68,8 @@ async def transcribe(
         return JSONResponse({"text": transcript.text})
     if response_format == "verbose_json":
         return JSONResponse(_verbose(transcript, with_words="word" in (granularities or [])))
-    if response_format == "text":
-        return PlainTextResponse(render(transcript, "txt", name_faces=footage.shows_several))
-    return PlainTextResponse(render(transcript, response_format, name_faces=footage.shows_several))
+    ours: Format = "txt" if response_format == "text" else response_format
+    return PlainTextResponse(render(transcript, ours, name_faces=footage.shows_several))
 
 
 def _reader(shared: Services, model: str, language: str = "") -> Reader:

@@ -13,7 +13,6 @@ router = APIRouter(prefix="/v1/people/{id}/tuning")
 def show_tuning(person: Someone, shared: Shared) -> dict[str, object]:
     tuning, is_running = person.tuning, person.tuning.is_running
     prompts = tuning.prompts(shared.models.best_for(person).model)
-    owners = shared.models.owners()
     return {
         "installed": can_tune(),
         "prompts": [{"text": text, "recorded": done} for text, done in prompts.items()],
@@ -21,7 +20,7 @@ def show_tuning(person: Someone, shared: Shared) -> dict[str, object]:
         "advised": min(ADVISED, len(prompts)),
         "running": is_running,
         "outcome": msgspec.to_builtins(tuning.outcome),
-        "model": next((id for id, owner in owners.items() if owner is person), None),
+        "model": shared.models.id_for(person),
     }
 
 
