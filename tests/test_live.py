@@ -4,9 +4,11 @@ import time
 from threading import Thread
 from types import SimpleNamespace
 
+import av
 import cv2
 import numpy as np
 import pytest
+import unreadable
 from helpers import SENTENCE, mouthed, rgb_frames, write_video
 from hypothesis import given
 from hypothesis import strategies as st
@@ -73,6 +75,11 @@ def far_away(frame):
     return cv2.copyMakeBorder(small, 50, 50, 50, 50, cv2.BORDER_REPLICATE)
 
 
+def turned_away(frame):
+    (picture,) = unreadable.turned([av.VideoFrame.from_ndarray(frame)], 45)
+    return picture.to_ndarray(format="rgb24")
+
+
 def covered(frame):
     return cv2.rectangle(frame.copy(), (125, 195), (195, 240), (150, 110, 95), -1)
 
@@ -84,6 +91,7 @@ def covered(frame):
         (lambda frame: frame // 30, 25, "Add more light"),
         (lambda frame: np.full_like(frame, 128), 25, "Show your whole face"),
         (lambda frame: frame[:225], 25, "Move to the middle"),
+        (turned_away, 25, "Face the camera"),
         (covered, 25, "Uncover your mouth"),
         (lambda frame: frame, 6, "jerky"),
     ],

@@ -162,6 +162,17 @@ def test_a_turn_without_speech_says_so(page, camera, clip):
     assert spoken(page) == []
 
 
+def test_a_touch_that_nothing_follows_times_out(browser, host, camera, clip):
+    camera(rgb_frames(clip)[:1])
+    with browser.new_context(has_touch=True, permissions=["camera"]) as screen:
+        page = screen.new_page()
+        page.goto(f"{host.url}#kiosk")
+        expect(advice(page)).to_have_text("Mouth in view")
+        page.locator("#talk").tap()
+        expect(page.locator("#talk")).to_have_text("Mouth it now…")
+        expect(page.locator("#answer-note")).to_have_text("No speech was seen.")
+
+
 def test_a_tablet_gets_its_camera_through_tls_and_the_token(browser, host, camera, clip):
     camera(rgb_frames(clip)[:1])
     host.start(host="0.0.0.0")
