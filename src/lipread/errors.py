@@ -86,6 +86,10 @@ class EmptyBookError(StoreError):
     """A phrase book has no takes to read by."""
 
 
+class TrainingError(LipreadError):
+    """A run cannot start, resume or go on."""
+
+
 class TuningError(LipreadError):
     """Tuning to a person cannot start now."""
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from lipread.cli import options
-from lipread.cli.terminal import complain
+from lipread.cli.terminal import complain, with_progress
 from lipread.errors import LipreadError
 from lipread.files import refuse_overwrite
 from lipread.parallel import usable_cores
@@ -69,7 +69,7 @@ def _tune(
     adaptation = Adaptation(base, clips, threads)
     for reason in adaptation.unusable:
         complain(f"left out {reason}")
-    outcome = adaptation.run(out)
+    outcome = adaptation.run(out, with_progress)
     print(json.dumps(asdict(outcome) | {"refusal": outcome.refusal}) if as_json else outcome)
     if outcome.refusal:
         raise LipreadError(f"no model was written: {outcome.refusal}")

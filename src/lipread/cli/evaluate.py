@@ -36,7 +36,7 @@ def evaluate(
     for result in results:
         if result.error:
             complain(f"{result.clip.video}: {result.error}")
-    evaluation = Evaluation(results, reader.model.config.talkers)
+    evaluation = Evaluation.of(results, reader.model.config)
     print(
         json.dumps(evaluation.as_dict(), ensure_ascii=False)
         if as_json

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 ModelName = Annotated[
     str | None,
-    typer.Option("--model", metavar="MODEL", help="A model folder. [default: the bundled grid]"),
+    typer.Option(
+        "--model", metavar="MODEL", help="A folder, or hf:owner/name. [default: the bundled grid]"
+    ),
 ]
 GrammarFile = Annotated[
     Path | None,
@@ -24,7 +26,7 @@ GrammarFile = Annotated[
 ]
 DecoderName = Annotated[
     Literal["greedy", "beam", "grammar"] | None,
-    typer.Option("--decoder", help="[default: grammar where there is one, else beam]"),
+    typer.Option("--decoder", help="[default: grammar where there is one, else the model's]"),
 ]
 NoDecline = Annotated[
     bool, typer.Option("--no-decline", help="Give the best guess even where it is probably wrong.")
@@ -43,6 +45,15 @@ Device = Annotated[
 ]
 Threads = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Cores to use. [default: all]")
+]
+Seed = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="Seeds every random choice.")]
+Architecture = Annotated[
+    str | None,
+    typer.Option(
+        "--arch",
+        metavar="NAME",
+        help="The network, such as lipsynclite, conv3d-bilstm or resnet50-lstm. [default: compact]",
+    ),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace output that already exists.")]
 FiguresAsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
@@ -78,7 +89,7 @@ def check_output(path: Path | None, option: str, suffixes: tuple[str, ...], forc
 
 
 def keep_numpy_to_one_thread() -> None:
-    """Before NumPy loads. Phrases' matrices are small, and its threads cost more than they save."""
+    """Before NumPy loads. Our matrices are small, and its threads cost more than they save."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

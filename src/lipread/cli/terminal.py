@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+import typer
+
+from lipread.errors import LipreadError
 from lipread.text import JOINERS
 
 Item = TypeVar("Item")
@@ -17,6 +20,25 @@ def complain(message: object) -> None:
 def printable(message: object) -> str:
     """One line, whatever control characters a file's name holds."""
     return "".join(c if c.isprintable() or c in JOINERS else repr(c)[1:-1] for c in str(message))
+
+
+class Omissions:
+    """Names each input that is left out, and makes the exit code say that some were."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def sift(self, results: Iterable[Item | LipreadError]) -> Iterator[Item]:
+        for result in results:
+            if isinstance(result, LipreadError):
+                complain(f"left out {result}")
+                self.count += 1
+            else:
+                yield result
+
+    def exit_if_any(self) -> None:
+        if self.count:
+            raise typer.Exit(1)
 
 
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterable[Item]:

@@ -1,14 +1,12 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from lipread.cli import options
-from lipread.cli.cache import gather
-from lipread.cli.terminal import complain
-from lipread.errors import GrammarError, LipreadError
-from lipread.files import read_text, refuse_overwrite
-from lipread.parallel import usable_cores
+from lipread.cli.terminal import complain, with_progress
+
+_OWN = "[default: the network's]"
 
 
 def train(
@@ -17,7 +15,51 @@ def train(
         typer.Argument(metavar="MANIFEST", help="Clips and their text, or packs of crops."),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")],
-    epochs: Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the clips.")] = 200,
+    dev: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="MANIFEST", help="Clips that score each epoch, and choose the best."),
+    ] = None,
+    hold_out: Annotated[
+        float,
+        typer.Option(
+            min=0, max=0.5, metavar="SHARE", help="Take dev clips from the training clips."
+        ),
+    ] = 0.0,
+    test: Annotated[
+        Path | None, typer.Option(metavar="MANIFEST", help="Clips that score the finished model.")
+    ] = None,
+    arch: options.Architecture = None,
+    width: Annotated[
+        float | None,
+        typer.Option(
+            min=0.01, max=8, metavar="SCALE", help="Of the network's layers. [default: 1]"
+        ),
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option("--from", metavar="MODEL", help="Fine-tune this model, onto any words."),
+    ] = None,
+    backbone: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help=f"Frozen weights: a folder or hf:owner/name. {_OWN}"),
+    ] = None,
+    units: Annotated[
+        Literal["words", "characters"] | None, typer.Option(help=f"Learn these, by CTC. {_OWN}")
+    ] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help=f"Passes over the clips. {_OWN}")
+    ] = None,
+    batch_size: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help=f"Over all processes. {_OWN}")
+    ] = None,
+    rate: Annotated[
+        float | None,
+        typer.Option(min=1e-9, metavar="NUMBER", help=f"The highest learning rate. {_OWN}"),
+    ] = None,
+    augment: Annotated[bool | None, typer.Option(help=f"Vary the clips. {_OWN}")] = None,
+    no_alignments: Annotated[
+        bool, typer.Option("--no-alignments", help="Pass over the clips' alignment files.")
+    ] = False,
     grammar: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The sentences that the model will read.")
     ] = None,
@@ -29,35 +71,43 @@ def train(
         Path | None,
         typer.Option(metavar="FILE", help="Markdown for the model card, such as credits."),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Seeds every random choice.")] = 0,
+    seed: options.Seed = 0,
     threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
     """Train a model on labelled clips. The same command resumes a stopped run."""
-    from lipread.reading.config import MODEL_FILES
-    from lipread.reading.grammar import Grammar
+    options.keep_numpy_to_one_thread()
+    from lipread.corpus.report import render_table
 
     with options.train_extra():
-        from lipread.training.recipe import Recipe, Settings
+        from lipread.training import run
+        from lipread.training.hardware import Hardware
+        from lipread.training.settings import Settings
 
-    for name in MODEL_FILES:
-        refuse_overwrite(out / name, force)
-    grammar_text = read_text(grammar, GrammarError) if grammar else None
-    if grammar_text is not None:
-        Grammar.parse(grammar_text, str(grammar))  # a mistake shows now, not after the cropping
     settings = Settings(
+        train=manifests,
+        dev=dev or [],
+        hold_out=hold_out,
+        test=test,
+        architecture=arch,
+        width=width,
+        start_from=start_from,
+        backbone=backbone,
+        units=units,
         epochs=epochs,
+        batch_size=batch_size,
+        rate=rate,
+        augment=augment,
+        alignments=not no_alignments,
+        grammar=grammar,
+        corpus=corpus,
+        notes=notes,
         seed=seed,
-        threads=threads or usable_cores(),
-        corpus=corpus or manifests[0].stem,
-        grammar=grammar_text,
-        notes=read_text(notes, LipreadError) if notes else "",
+        force=force,
     )
-    clips, failures = gather(manifests, threads)
-    recipe = Recipe(clips, settings)
-    for reason in recipe.unusable:
-        complain(f"left out {reason}")
-    recipe.train(out)
-    print(f"{out}: {len(recipe.words)} words learned from {len(recipe.clips)} clips")
-    if failures or recipe.unusable:
-        raise typer.Exit(1)
+    if outcome := run.train(settings, out, Hardware(threads), with_progress, complain):
+        print(f"{out}: {outcome.words} words learned from {outcome.clips} clips")
+        if outcome.test:
+            print(render_table(outcome.test))
+        if outcome.left_out:
+            raise typer.Exit(1)

@@ -1,18 +1,22 @@
 """Read every clip of a manifest as a user would, and score the results."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from statistics import fmean
 
+from lipread.corpus.confusions import Confusions
 from lipread.corpus.manifest import Clip
 from lipread.corpus.reliability import Reliability
 from lipread.corpus.scoring import Rates, Score, pool, score
 from lipread.errors import VideoError
 from lipread.parallel import attempt_each
+from lipread.reading.config import ModelConfig
 from lipread.reading.reader import Reader
 
 NO_SPEAKER = "(not named)"
+NOTHING = "(nothing)"
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Result:
     probabilities: list[float]  # of the words read
     declined: str | None = None
     error: str | None = None
+    language: str | None = None  # of what was read
 
 
 def read_clips(reader: Reader, clips: list[Clip], threads: int | None = None) -> Iterator[Result]:
@@ -46,6 +51,7 @@ def _read_clip(reader: Reader, clip: Clip) -> Result:
         score(said, " ".join(word.word for word in transcript.words)),
         [word.probability for word in transcript.words],
         transcript.failure,
+        language=transcript.language if transcript.segments else None,
     )
 
 
@@ -53,6 +59,11 @@ def _read_clip(reader: Reader, clip: Clip) -> Result:
 class Evaluation:
     results: list[Result]
     trained_talkers: set[str]
+    of_phrases: bool = False  # the model reads each clip as one of a list
+
+    @classmethod
+    def of(cls, results: list[Result], config: ModelConfig) -> "Evaluation":
+        return cls(results, config.talkers, bool(config.phrases))
 
     @cached_property
     def pooled(self) -> Rates:
@@ -77,6 +88,21 @@ class Evaluation:
         probabilities = [p for result in self.results for p in result.probabilities]
         right = [right for result in self.results for right in result.score.right]
         return Reliability.of(probabilities, right) if right else None
+
+    @cached_property
+    def matrices(self) -> dict[str, Confusions]:
+        """Of phrases, and of the languages of the clips that give one."""
+        pairs = {
+            "phrases": [(" ".join(r.clip.words), r.read or NOTHING) for r in self.results],
+            "languages": [
+                (r.clip.language, r.language or NOTHING) for r in self.results if r.clip.language
+            ],
+        }
+        return {n: Confusions.of(Counter(p)) for n, p in pairs.items() if p and self.of_phrases}
+
+    @property
+    def model_labelled(self) -> int:
+        return sum(bool(result.clip.labelled_by) for result in self.results)
 
     @property
     def mean_talker_wer(self) -> float:
@@ -105,6 +131,7 @@ class Evaluation:
             **asdict(self.pooled),
             "declined": self.declined,
             "failed": self.failed,
+            "model_labelled": self.model_labelled,
             "calibration_error": self.reliability and self.reliability.error,
             "seen": groups.get("seen"),
             "unseen": groups.get("unseen"),
@@ -112,6 +139,10 @@ class Evaluation:
             "talkers": {
                 name: {**asdict(rates), "seen": name in self.trained_talkers}
                 for name, rates in self.talkers.items()
+            },
+            **{
+                name: {"accuracy": matrix.accuracy, **matrix.as_json()}
+                for name, matrix in self.matrices.items()
             },
         }
 

@@ -4,20 +4,30 @@ import csv
 import io
 import json
 import math
+import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 
 from lipread.errors import CorpusError
 from lipread.face.footage import Footage
-from lipread.files import read_text
+from lipread.files import read_text, written_whole
 from lipread.text import words_of
 
 _REQUIRED = {"video", "text"}
-_COLUMNS = _REQUIRED | {"speaker", "language", "alignment", "start", "end", "mouth", "face"}
+_COLUMNS = _REQUIRED | {
+    "speaker",
+    "language",
+    "alignment",
+    "start",
+    "end",
+    "mouth",
+    "face",
+    "labelled_by",
+}
 _MAX_TITLE_LINES = 100
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
@@ -35,6 +45,11 @@ class Clip:
     end: float = math.inf
     mouth: bool = False
     face: int | None = None
+    labelled_by: str = ""  # the model that wrote the text, if one did
+
+    def __str__(self) -> str:
+        is_part = self.start or self.end < math.inf
+        return f"{self.video} at {self.start:g} s" if is_part else str(self.video)
 
     @cached_property
     def words(self) -> list[str]:
@@ -60,6 +75,25 @@ def read_manifest(path: Path, wordless: bool = False) -> list[Clip]:
     if not clips:
         raise CorpusError(f"{path}: it lists no clips")
     return clips
+
+
+def write_manifest(path: Path, clips: Iterable[Clip]) -> None:
+    """As JSON Lines, with relative paths where a file lies near enough to move with it."""
+    folder = path.parent.resolve()
+
+    def written(value: object) -> object:
+        if not isinstance(value, Path):
+            return value
+        whole = value.parent.resolve() / value.name
+        is_near = whole.is_relative_to(folder.parent)
+        return (Path(os.path.relpath(whole, folder)) if is_near else whole).as_posix()
+
+    # A name that is not UTF-8 survives as JSON's escapes.
+    with written_whole(path) as scratch, scratch.open("w", -1, "utf-8", "backslashreplace") as file:
+        for clip in clips:
+            values = ((field, getattr(clip, field.name)) for field in fields(Clip))
+            row = {field.name: written(value) for field, value in values if value != field.default}
+            print(json.dumps(row, ensure_ascii=False), file=file)
 
 
 def _json_rows(text: str) -> Iterator[tuple[int, Row]]:
@@ -130,6 +164,7 @@ def _clip(row: Row, folder: Path, wordless: bool) -> Clip:
         end=end,
         mouth=mouth,
         face=int(float(face)) if face else None,
+        labelled_by=row.get("labelled_by", ""),
     )
 
 

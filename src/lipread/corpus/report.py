@@ -31,6 +31,13 @@ def render_table(evaluation: Evaluation) -> str:
     )
     if evaluation.reliability:
         lines.append(f"Calibration error of word probabilities: {evaluation.reliability.error:.3f}")
+    if evaluation.model_labelled:
+        lines.append(
+            f"{evaluation.model_labelled} clips are model-labelled: their text may be wrong"
+        )
+    for name, matrix in evaluation.matrices.items():
+        lines += ["", f"{name.title()} right: {matrix.accuracy:.1%}"]
+        lines.append(matrix.as_table(matrix.caption(name)))
     return "\n".join(lines)
 
 

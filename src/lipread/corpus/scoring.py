@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import jiwer
 import numpy as np
+from numpy.typing import NDArray
 
 _RESAMPLES = 2000
 _MIN_CLIPS_TO_RESAMPLE = 5
@@ -58,10 +59,15 @@ def score(reference: str, hypothesis: str) -> Score:
     return Score(len(confusions), len(said), character_errors, len(reference), confusions, right)
 
 
+def error_rates(scores: Iterable[Score]) -> tuple[float, float]:
+    """Of words, and of characters."""
+    word_errors, character_errors, words, characters = _counts(scores).sum(axis=0).tolist()
+    return word_errors / words, character_errors / characters
+
+
 def pool(scores: Iterable[Score]) -> Rates:
-    counts = np.array([(s.word_errors, s.character_errors, s.words, s.characters) for s in scores])
-    totals = counts.sum(axis=0)
-    wer, cer = (totals[:2] / totals[2:]).tolist()
+    scores = list(scores)
+    counts, (wer, cer) = _counts(scores), error_rates(scores)
     if len(counts) < _MIN_CLIPS_TO_RESAMPLE:
         return Rates(wer, cer, len(counts), None, None)
     random = np.random.default_rng(0)
@@ -72,3 +78,7 @@ def pool(scores: Iterable[Score]) -> Rates:
 
 def count_confusions(scores: Iterable[Score]) -> Counter[tuple[str, str]]:
     return Counter(pair for each in scores for pair in each.confusions)
+
+
+def _counts(scores: Iterable[Score]) -> NDArray[np.int64]:
+    return np.array([(s.word_errors, s.character_errors, s.words, s.characters) for s in scores])

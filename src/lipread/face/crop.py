@@ -15,17 +15,32 @@ from lipread.face.sighting import EYE_DISTANCE
 from lipread.face.utterances import MouthTrack, find_utterances
 from lipread.video.frame import Pixels, Points, Region, sample
 
+ROOM = 4 / 3  # a roomy crop shows this much more than the model sees
+
+_DENOISING = 5, 20.0, 2.0  # a bilateral filter's diameter, and its spread in levels and in pixels
+
 Side = Annotated[int, Meta(ge=8, le=512)]
 
 
 class CropSpec(Struct, frozen=True, forbid_unknown_fields=True):
-    """A level grey view of the lips. Lengths are in distances between the eyes."""
+    """A level view of the lips. Lengths are in distances between the eyes."""
 
     width: Side
     height: Side
     fps: Annotated[float, Meta(ge=1, le=120)]
     span: Annotated[float, Meta(gt=0, le=4)]  # of the view's width
     drop: Annotated[float, Meta(ge=-1, le=1)]  # from the lips' mean place down to the view's centre
+    colour: bool = False  # RGB instead of grey
+    denoise: bool = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.height, self.width, 3) if self.colour else (self.height, self.width)
+
+    @property
+    def step(self) -> float:
+        """The side of its pixels, in those of a face's patch."""
+        return self.span * EYE_DISTANCE / self.width
 
 
 # What the compact network reads: from under the nose to the chin.
@@ -34,7 +49,7 @@ LIPS_AND_CHIN = CropSpec(width=48, height=48, fps=25, span=1.07, drop=0.1)
 
 class Crops(NamedTuple):
     times: NDArray[np.float64]
-    frames: Pixels  # (time, height, width)
+    frames: Pixels  # (time, height, width), and 3 more for colour
 
 
 class Track(Protocol):
@@ -48,15 +63,14 @@ class Track(Protocol):
     def lips(self) -> Points | None: ...
 
 
-def cut_crops(track: Track, spec: CropSpec, room: float = 1.0, detail: float = 1.0) -> Crops:
-    """For augmentation, `room` widens the view and `detail` multiplies the pixels across it."""
+def cut_crops(track: Track, spec: CropSpec, roomy: bool = False) -> Crops:
+    """A `roomy` crop is for augmentation to move in: a wider view, in the patch's own pixels."""
     patches = track.patches
-    centre, step = mouth_view(track.lips, spec, patches[0])
-    view = Region(centre, step * room / detail)
-    size = round(spec.width * detail), round(spec.height * detail)
-    frames = [
-        sample(np.asarray(cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY)), view, size) for patch in patches
-    ]
+    view, size = mouth_view(track.lips, spec, patches[0]), (spec.width, spec.height)
+    if roomy:
+        width, height = (2 * round(side * spec.step * ROOM / 2) for side in size)
+        view, size = Region(complex(np.round(view.centre)), view.step / spec.step), (width, height)
+    frames = [sample(_developed(patch, spec), view, size) for patch in patches]
     return _resample(track.times, np.stack(frames), spec.fps)
 
 
@@ -72,7 +86,12 @@ def mouth_view(lips: Points | None, spec: CropSpec, patch: Pixels) -> Region:
     if lips is None:
         return Region(0, min(patch.shape[1] / spec.width, patch.shape[0] / spec.height))
     centre = complex(lips[:, : len(OUTER_LIPS)].mean()) + 1j * spec.drop * EYE_DISTANCE
-    return Region(centre, spec.span * EYE_DISTANCE / spec.width)
+    return Region(centre, spec.step)
+
+
+def _developed(patch: Pixels, spec: CropSpec) -> Pixels:
+    picture = patch if spec.colour else cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY)
+    return np.asarray(cv2.bilateralFilter(picture, *_DENOISING) if spec.denoise else picture)
 
 
 def _resample(times: NDArray[np.float64], frames: Pixels, fps: float) -> Crops:

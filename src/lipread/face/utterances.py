@@ -71,6 +71,18 @@ class MouthTrack:
         lips = [edges for sighting in self.sightings if (edges := sighting.lips) is not None]
         return np.stack(lips) if lips else None
 
+    def pieces(self, longest: float) -> Iterator["MouthTrack"]:
+        """Cut at its quietest moments, so that none lasts more than `longest` seconds."""
+        rest = self
+        while rest.times[-1] - rest.times[0] > longest:
+            half, end = rest.times.searchsorted(rest.times[0] + [longest / 2, longest]).tolist()
+            spare = len(rest.times) - int(rest.times.searchsorted(rest.times[-1] - 2 * MARGIN))
+            end = max(min(end, len(rest.times) - spare), half + 1)
+            cut = half + _quietest(rest.activity[half:end], round(half * 2 * MARGIN / longest))
+            yield rest[:cut]
+            rest = rest[cut:]
+        yield rest
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -209,5 +221,10 @@ class _Utterance:
     def _quietest_late_moment(self) -> float:
         half = len(self.held) // 2
         width = round(len(self.held) * MARGIN / MAX_UTTERANCE)
-        sums = np.convolve(self.activity[half:], np.ones(width), "valid")
-        return self.held[half + int(sums.argmin()) + width // 2].time
+        return self.held[half + _quietest(self.activity[half:], width)].time
+
+
+def _quietest(activity: list[float], width: int) -> int:
+    """The middle of the run of `width` frames with the least of it."""
+    width = int(np.clip(width, 1, len(activity)))
+    return int(np.convolve(activity, np.ones(width), "valid").argmin()) + width // 2

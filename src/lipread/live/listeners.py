@@ -11,10 +11,9 @@ from lipread.face.speaker import Speech
 from lipread.face.utterances import PAUSE, Gap, MouthTrack
 from lipread.live.events import Reading
 from lipread.phrases.book import PhraseBook
-from lipread.phrases.features import sentence_model
 from lipread.phrases.reader import CERTAIN
 from lipread.phrases.take import LIMITS, MAX_SECONDS, Kind, Take
-from lipread.reading.model import Model
+from lipread.reading.model import Model, bundled_model
 from lipread.reading.reader import Reader
 from lipread.reading.transcript import Transcript
 from lipread.reading.utterance import UtteranceReader
@@ -47,7 +46,7 @@ class SentenceListener:
         return replace(
             _wordless(track, said.unread[0].reason if said.unread else ""),
             text=said.text,
-            language=self.model.config.language or "",
+            language=self.model.config.language_of(each.text for each in said.segments) or "",
             certain=not said.unread and all(word.probability >= CERTAIN for word in said.words),
             words=said.words,
         )
@@ -59,7 +58,7 @@ class PhraseListener:
     limits, pause = LIMITS, 1.2  # any part of a phrase could pass for another phrase
 
     def __init__(self, book: PhraseBook | None) -> None:
-        self.model, self._book = sentence_model(), book
+        self.model, self._book = bundled_model(), book
         reader = book and book.prepare(Kind(mouth=False, picture=False))
         self.exact_lips = bool(reader and reader.matcher.needs_exact_lips)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
+from lipread.corpus.confusions import MAX_MATRIX, Confusions
 from lipread.phrases.reader import Match
-from lipread.phrases.report import MAX_MATRIX, Confusions, Tallies, caption, fullest
+from lipread.phrases.report import Tallies, caption, fullest
 from lipread.plots import figure_at
 
 _MAX_LABEL = 32

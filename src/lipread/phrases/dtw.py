@@ -8,10 +8,11 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from lipread.phrases.features import EDGES, REST, edges_and_sounds, sentence_model
+from lipread.phrases.features import EDGES, REST, edges_and_sounds
 from lipread.phrases.matching import Comparison, Confidence, Labels, unit, whitening
 from lipread.phrases.take import Take
 from lipread.phrases.warping import align, distances, path_costs
+from lipread.reading.model import bundled_model
 from lipread.video.frame import Floats
 
 _PENALTY = 0.15  # for holding one sequence while the other moves on
@@ -35,7 +36,7 @@ class DtwMatcher:
 
     @staticmethod
     def recipe() -> str:
-        return f"dtw 1 {sentence_model().config.network_sha256}"
+        return f"dtw 1 {bundled_model().config.network_sha256}"
 
     @staticmethod
     def describe(speech: Take) -> Floats:

@@ -5,15 +5,13 @@ person's mouth. Sounds are the sentence model's outputs: it knows no phrase, but
 own words a frame resembles says much the same for any talker.
 """
 
-from functools import cache
-
 import cv2
 import numpy as np
 
 from lipread.face.crop import CropSpec, Track, cut_crops
 from lipread.face.slopes import DIRECTIONS, rises
 from lipread.reading.lexicon import COVERED
-from lipread.reading.model import Model
+from lipread.reading.model import bundled_model
 from lipread.video.frame import Floats
 
 LIPS_ONLY = CropSpec(width=48, height=48, fps=25, span=0.88, drop=0.05)
@@ -22,13 +20,8 @@ _CELLS = 6
 EDGES, REST = np.s_[..., : _CELLS**2 * DIRECTIONS], np.s_[..., _CELLS**2 * DIRECTIONS :]
 
 
-@cache
-def sentence_model() -> Model:
-    return Model()
-
-
 def edges_and_sounds(take: Track) -> Floats:
-    model = sentence_model()
+    model = bundled_model()
     sounds = np.delete(model.log_probs(cut_crops(take, model.config.crop).frames), COVERED, axis=1)
     return np.hstack([edges(take), sounds - sounds.mean(1, keepdims=True)])
 

@@ -2,36 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from lipread.corpus.confusions import Confusions
 from lipread.phrases.evaluation import Tally
 
-MAX_MATRIX = 30  # labels; a larger matrix shows those confused most
-
 Tallies = Mapping[int | None, Tally]  # by the takes enrolled; None where all were
-
-
-class Confusions(NamedTuple):
-    """Rows are what was said, and columns what was read."""
-
-    labels: list[str]
-    counts: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, pairs: Mapping[tuple[str, str], int]) -> "Confusions":
-        labels = sorted({label for pair in pairs for label in pair})
-        counts = [[pairs.get((said, read), 0) for read in labels] for said in labels]
-        return cls(labels, np.array(counts))
-
-    def shown(self) -> tuple[list[str], NDArray[np.float64]]:
-        """Labels, and percentages of each row."""
-        errors = self.counts.sum(0) + self.counts.sum(1) - 2 * self.counts.diagonal()
-        kept = np.sort(np.argsort(-errors, kind="stable")[:MAX_MATRIX])
-        percentages = 100 * self.counts / self.counts.sum(1, keepdims=True).clip(1)
-        return [self.labels[index] for index in kept], percentages[np.ix_(kept, kept)]
 
 
 def confusions(tally: Tally) -> dict[str, Confusions]:
@@ -61,10 +36,7 @@ def as_json(tallies: Tallies) -> list[dict[str, object]]:
             "phrases_read": len(tally.said),
             "readings": tally.phrases.total(),
             **tally.rates(),
-            **{
-                name: {"labels": labels, "counts": counts.tolist()}
-                for name, (labels, counts) in confusions(tally).items()
-            },
+            **{name: matrix.as_json() for name, matrix in confusions(tally).items()},
         }
         for takes, tally in tallies.items()
     ]
@@ -87,19 +59,9 @@ def as_tables(tallies: Tallies) -> str:
             + "  ".join(cells)
         )
     for name, matrix in matrices.items():
-        labels, percentages = matrix.shown()
-        lines += ["", f"{caption(name, matrix, most)}. Rows were said, columns read"]
-        lines.append("   " + "".join(f"{number:4}" for number in range(1, len(labels) + 1)))
-        for number, (label, row) in enumerate(zip(labels, percentages, strict=True), 1):
-            cells = (f"{value:4.0f}" if value >= 0.5 else "   ." for value in row)
-            lines.append(f"{number:3}{''.join(cells)}  {label}")
+        lines += ["", matrix.as_table(caption(name, matrix, most))]
     return "\n".join(lines)
 
 
 def caption(name: str, matrix: Confusions, takes: int | None) -> str:
-    what = (
-        f"The {MAX_MATRIX} {name} confused most"
-        if len(matrix.labels) > MAX_MATRIX
-        else name.title()
-    )
-    return f"{what}, in %" + (f", at {takes} take{'s' * (takes > 1)}" if takes else "")
+    return matrix.caption(name) + (f", at {takes} take{'s' * (takes > 1)}" if takes else "")

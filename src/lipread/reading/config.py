@@ -1,8 +1,9 @@
 """A model folder's files, and the config that describes it. docs/models.md gives the format."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -11,6 +12,8 @@ from lipread.errors import ModelError
 from lipread.face.crop import CropSpec
 from lipread.face.limits import Limits
 from lipread.files import read_text
+from lipread.reading.alphabet import Alphabet, Outputs
+from lipread.reading.lexicon import Lexicon
 
 FORMAT_VERSION = 1
 
@@ -26,6 +29,16 @@ class TrainingData(Struct, frozen=True):
     corpus: str
     talkers: list[str]
     clips: int
+    model_labelled: int = 0  # of those clips
+
+
+class Ctc(Struct, frozen=True):
+    """The outputs of a network trained by CTC, and how to read them."""
+
+    symbols: Annotated[list[str], Meta(min_length=1)]
+    spells: bool  # the symbols are characters, and not words
+    search: Literal["greedy", "beam"]  # where there is no grammar
+    longest: Annotated[float, Meta(ge=1)]  # seconds that the network is given at once
 
 
 class Declining(Struct, frozen=True):
@@ -56,10 +69,13 @@ def log_odds(chance: float) -> float:
 class ModelConfig(Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     architecture: str
+    width: Annotated[float, Meta(gt=0)] = 1.0
     language: str | None
     crop: CropSpec
     words: Annotated[dict[str, Annotated[int, Meta(ge=1, le=1000)]], Meta(min_length=1)]
+    ctc: Ctc | None = None
     has_grammar: bool
+    phrases: dict[str, str] = {}  # each with its language, if an utterance is always one of them
     limits: Limits = Limits()
     declining: Declining = Declining()
     calibration: Calibration = Calibration()
@@ -69,6 +85,14 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     @property
     def talkers(self) -> set[str]:
         return {talker for data in self.trained_on for talker in data.talkers}
+
+    def outputs(self) -> Outputs:
+        return Alphabet(self.ctc.symbols, self.ctc.spells) if self.ctc else Lexicon(self.words)
+
+    def language_of(self, texts: Iterable[str]) -> str | None:
+        """Of some sentences that were read."""
+        languages = {self.phrases.get(text) for text in texts}
+        return self.language or (len(languages) == 1 and languages.pop()) or None
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lipread.reading.alphabet import Outputs
 from lipread.reading.config import Declining
-from lipread.reading.lexicon import FRAMES_PER_PART, Lexicon
 from lipread.reading.search import Span
 from lipread.reading.transcript import CUT_OFF, OUTSIDE_GRAMMAR, UNSURE
 from lipread.reading.viterbi import CUT, OTHER_SPEECH
@@ -28,7 +28,7 @@ class Found(NamedTuple):
     word: str
     start: int
     end: int
-    support: float  # the network's mean probability for the word over its frames
+    support: float  # the network's own probability for the word
     hurried: bool  # it lasts under three quarters of its usual time
 
 
@@ -59,18 +59,18 @@ class Candidate:
         return start - min(self.words[-1].end, other.words[-1].end) < _NEAR
 
 
-def weigh(sentences: list[list[Span]], log_probs: Floats, lexicon: Lexicon) -> list[Candidate]:
+def weigh(sentences: list[list[Span]], log_probs: Floats, outputs: Outputs) -> list[Candidate]:
     """Each sentence also answers for the supposed silence, as far as halfway to its neighbours."""
-    chances = lexicon.by_word(log_probs)
+    chances = outputs.chances(log_probs)
     chosen = chances[:, 0].copy()
     for word, start, end in (span for spans in sentences for span in spans):
-        chosen[start:end] = chances[start:end, lexicon.column.get(word, 0)]
+        chosen[start:end] = chances[start:end, outputs.columns(word)].max(axis=1)
     leads = (np.log(chances.max(axis=1) / (chosen + 1e-9)) - _DOUBT).clip(0)
     middles = [(first[-1].end + second[0].start) // 2 for first, second in pairwise(sentences)]
 
     def found(word: str, start: int, end: int) -> Found:
-        usual = FRAMES_PER_PART * len(lexicon.units.get(word, ()))
-        return Found(word, start, end, float(chosen[start:end].mean()), end - start < 0.75 * usual)
+        hurried = end - start < 0.75 * outputs.usual_frames(word)
+        return Found(word, start, end, outputs.support(word, chances[start:end]), hurried)
 
     return [
         Candidate(
@@ -105,6 +105,11 @@ def sift(
             reasons |= {w: UNSURE if w.support < floors.min_word_support else None for w in words}
         for reason, run in groupby(candidate.words, key=reasons.get):
             yield list(run), reason
+
+
+def sift_phrase(candidate: Candidate, floors: Declining) -> tuple[list[Found], str | None]:
+    """A phrase is given whole or not at all."""
+    return candidate.words, _fault(candidate, candidate.words, floors, by_grammar=True)
 
 
 def _clear_of_cuts(candidate: Candidate, frames: int, floors: Declining) -> list[Found]:

@@ -6,10 +6,11 @@ from enum import StrEnum
 import numpy as np
 
 from lipread.errors import GrammarError, LipreadError
+from lipread.reading.alphabet import Alphabet, Outputs
 from lipread.reading.config import Calibration, Declining
-from lipread.reading.declining import Candidate, Found, sift, weigh
+from lipread.reading.ctc import best_path, best_prefix
+from lipread.reading.declining import Candidate, Found, sift, sift_phrase, weigh
 from lipread.reading.grammar import Grammar
-from lipread.reading.lexicon import Lexicon
 from lipread.reading.search import Span, beam_search, greedy_search
 from lipread.reading.transcript import Segment, Unread, Word
 from lipread.reading.viterbi import GrammarSearch, align
@@ -25,31 +26,40 @@ class Method(StrEnum):
 class Decoder:
     def __init__(
         self,
-        lexicon: Lexicon,
+        outputs: Outputs,
         fps: float,
         grammar: Grammar | None,
         method: str | None = None,
         declining: Declining | None = None,
         calibration: Calibration | None = None,
+        phrases: bool = False,
     ) -> None:
-        """With no method, searches the grammar if there is one, and otherwise by beam."""
+        """With no method, searches the grammar if there is one, and otherwise by beam.
+
+        With `phrases`, each utterance is one of the grammar's sentences.
+        """
         if method not in (None, *Method):
             raise LipreadError(f"no decoder is called {method!r}: choose from {', '.join(Method)}")
         self.method = Method(method or (Method.GRAMMAR if grammar else Method.BEAM))
-        self.lexicon, self.fps, self.declining = lexicon, fps, declining
+        self.outputs, self.fps, self.declining = outputs, fps, declining
         self.calibration = calibration or Calibration()
         self.grammar = grammar if self.method == Method.GRAMMAR else None
+        self.phrases = phrases and self.grammar is not None
         if self.method == Method.GRAMMAR:
             if grammar is None:
                 raise GrammarError("this model has no grammar: give one, or use the beam decoder")
-            other_cost = declining.other_speech_cost if declining else np.inf
-            self._grammar_search = GrammarSearch(grammar, lexicon, other_cost)
+            other_cost = np.inf
+            if declining and not isinstance(outputs, Alphabet):
+                other_cost = declining.other_speech_cost
+            self._grammar_search = GrammarSearch(grammar, outputs, other_cost, once=self.phrases)
 
     def __call__(self, log_probs: Floats, start: float) -> Iterator[Segment | Unread]:
         """What was said in an utterance whose first frame is at `start` seconds."""
         found = self.candidates(log_probs)
         runs: Iterable[tuple[list[Found], str | None]] = [(each.words, None) for each in found]
-        if self.declining:
+        if self.declining and self.phrases:
+            runs = [sift_phrase(each, self.declining) for each in found]
+        elif self.declining:
             runs = sift(found, len(log_probs), self.declining, self.grammar is not None)
         for run, reason in runs:
             words = [self._word(word, start) for word in run]
@@ -57,15 +67,19 @@ class Decoder:
 
     def candidates(self, log_probs: Floats) -> list[Candidate]:
         """What the search finds, before anything is withheld."""
-        return weigh(self._search(log_probs), log_probs, self.lexicon)
+        return weigh(self._search(log_probs), log_probs, self.outputs)
 
     def _search(self, log_probs: Floats) -> list[list[Span]]:
-        if self.method == Method.GREEDY:
-            return [spans] if (spans := greedy_search(log_probs, self.lexicon)) else []
-        if self.method == Method.BEAM:
-            words = beam_search(log_probs, self.lexicon)
-            return [align(words, log_probs, self.lexicon)] if words else []
-        return self._grammar_search(log_probs)
+        outputs, greedy = self.outputs, self.method == Method.GREEDY
+        if self.method == Method.GRAMMAR:
+            return self._grammar_search(log_probs)
+        if isinstance(outputs, Alphabet):
+            words = outputs.decode((best_path if greedy else best_prefix)(log_probs))
+        elif greedy:
+            return [spans] if (spans := greedy_search(log_probs, outputs)) else []
+        else:
+            words = beam_search(log_probs, outputs)
+        return [align(words, log_probs, outputs)] if words else []
 
     def _word(self, found: Found, origin: float) -> Word:
         start, end = (round(origin + frame / self.fps, 3) for frame in (found.start, found.end))

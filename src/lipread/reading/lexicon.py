@@ -1,6 +1,6 @@
 """Which network outputs spell each word."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -23,10 +23,38 @@ class Lexicon:
             self.word_of += [word] * count
         self.column = {word: index for index, word in enumerate(parts, 1)}
 
-    def by_word(self, log_probs: Floats) -> Floats:
+    @property
+    def names(self) -> list[str]:
+        """Two lexicons give an output the same name if it means the same in both."""
+        parts = (f"{w} {at} {len(run)}" for w, run in self.units.items() for at in range(len(run)))
+        return [""] * FIRST_WORD + list(parts)
+
+    def knows(self, word: str) -> bool:
+        return word in self.units
+
+    def states(self, word: str) -> Sequence[int]:
+        """The outputs that a search passes through, each for a frame or more."""
+        return self.units[word]
+
+    def emissions(self, log_probs: Floats) -> Floats:
+        """What each state scores in each frame."""
+        return log_probs
+
+    def chances(self, log_probs: Floats) -> Floats:
         """Each frame's probability of no word, and then of each word in its `column`."""
         firsts = [SILENCE, *(units.start for units in self.units.values())]
         return np.add.reduceat(np.exp(log_probs), firsts, axis=1)
+
+    def columns(self, word: str) -> list[int]:
+        """Of `chances`: those that the word explains."""
+        return [self.column.get(word, 0)]
+
+    def support(self, word: str, chances: Floats) -> float:
+        """The network's own probability for a word, from the `chances` of its frames."""
+        return float(chances[:, self.columns(word)].mean())
+
+    def usual_frames(self, word: str) -> int:
+        return FRAMES_PER_PART * len(self.units.get(word, ()))
 
     def __len__(self) -> int:
         return len(self.word_of)

@@ -28,9 +28,15 @@ class Reader:
     @property
     def scope(self) -> str:
         """What it can read and what else to use, for someone whose speech it could not read."""
-        grammar, words = self.decoder.grammar, list(self.model.config.words)
+        config = self.model.config
+        grammar, words = self.decoder.grammar, list(config.words)
         card = self.model.folder / CARD_FILE
         order = f', in sentences like "{next(propose_prompts(grammar, words))}"' if grammar else ""
+        if config.ctc:
+            return (
+                f"this model learned {len(words)} words{order}: see {card}. "
+                "'lipread train --from' tunes it to other words, or another face"
+            )
         return (
             f"this model reads only {len(words)} words{order}: see {card}. "
             "For other words, make a model with 'lipread train'. If these were said, "
@@ -70,7 +76,8 @@ class Reader:
         return self.transcript(list(chain.from_iterable(self.turns(footage))), footage)
 
     def transcript(self, parts: list[Part], footage: Footage) -> Transcript:
-        return Transcript.of(parts, self.model.config.language, round(footage.duration, 3))
+        language = self.model.config.language_of(p.text for p in parts if not isinstance(p, Unread))
+        return Transcript.of(parts, language, round(footage.duration, 3))
 
     def turns(self, footage: Footage) -> Iterator[list[Part]]:
         """The results in the order of time, in the groups in which they become known."""
@@ -97,7 +104,7 @@ def load_model(
     decline: bool = True,
     device: str = "cpu",
 ) -> Reader:
-    """Open a model folder, or a bundled model by name. The default is the bundled "grid".
+    """Open a model folder, "hf:owner/name", or a bundled model. The default is the bundled "grid".
 
     `grammar`, a Grammar or the path of one, replaces the model's own. `decoder` is "grammar" (the
     default where there is one), "beam" or "greedy". With `decline` off, the best guess is given
@@ -111,7 +118,7 @@ def load_model(
     config = opened.config
     declining = config.declining if decline else None
     grammar = grammar or opened.grammar
-    return Reader(
-        opened,
-        Decoder(opened.lexicon, config.crop.fps, grammar, decoder, declining, config.calibration),
-    )
+    if config.ctc and not grammar:
+        decoder = decoder or config.ctc.search
+    settings = grammar, decoder, declining, config.calibration, bool(config.phrases)
+    return Reader(opened, Decoder(opened.outputs, config.crop.fps, *settings))

@@ -26,7 +26,7 @@ def greedy_search(log_probs: Floats, lexicon: Lexicon) -> list[Span]:
     """The likeliest word of each frame. A run shorter than the word can be is dropped."""
     words = ["", *lexicon.units]
     spans, start = [], 0
-    for index, run in groupby(lexicon.by_word(log_probs).argmax(axis=1)):
+    for index, run in groupby(lexicon.chances(log_probs).argmax(axis=1)):
         word, end = words[index], start + len(list(run))
         if word and end - start >= len(lexicon.units[word]):
             spans.append(Span(word, start, end))

@@ -13,7 +13,7 @@ from lipread.reading.covers import split_at_covers
 from lipread.reading.decoding import Decoder
 from lipread.reading.lexicon import COVERED
 from lipread.reading.model import Model
-from lipread.reading.transcript import MOUTH_COVERED, UNSURE, Part, Segment, Unread
+from lipread.reading.transcript import MOUTH_COVERED, OUTSIDE_GRAMMAR, UNSURE, Part, Segment, Unread
 from lipread.video.frame import Floats, Pixels
 
 # In seconds.
@@ -46,8 +46,9 @@ class UtteranceReader:
 
 def _read(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part]:
     parts: list[Part] = []
+    read_clear = _read_by_ctc if model.config.ctc else _read_clear
     for stretch, fault in model.config.limits.split(track):
-        said = [] if fault else list(_read_clear(stretch, model, decoder))
+        said = [] if fault else list(read_clear(stretch, model, decoder))
         if not said and (fault or stretch.is_lively):
             said = [Unread.between(stretch.times[0], stretch.times[-1], fault or UNSURE)]
         parts += [replace(p, face=track.face) if isinstance(p, Segment) else p for p in said]
@@ -66,7 +67,8 @@ def read_rest(track: MouthTrack, model: Model) -> list[Part]:
 
 
 def is_covered(track: MouthTrack, model: Model) -> bool:
-    log_probs = model.log_probs(cut_crops(track, model.config.crop).frames)
+    finder = model.cover_finder
+    log_probs = finder.log_probs(cut_crops(track, finder.config.crop).frames)
     return bool(np.exp(log_probs[:, COVERED]).mean() > 0.5)
 
 
@@ -91,6 +93,26 @@ def _read_clear(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[P
         if len(clear) > _ONE_SENTENCE * fps:
             log_probs = _sentence_by_sentence(clear, log_probs, model, decoder)
         yield from decoder(log_probs, time)
+
+
+def _read_by_ctc(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[Part]:
+    """CTC may put a symbol anywhere in what it sees, so each piece is read and decoded alone."""
+    assert model.config.ctc
+    finder, longest = model.cover_finder, model.config.ctc.longest
+    (times, frames), fps = cut_crops(track, finder.config.crop), finder.config.crop.fps
+    stretches = list(split_at_covers(_in_windows(frames, finder), fps))
+    if decoder.phrases and (stretches[1:] or np.ptp(times) > longest):
+        # A part of one phrase could pass for another.
+        yield Unread.between(*times[[0, -1]], MOUTH_COVERED if stretches[1:] else OUTSIDE_GRAMMAR)
+        return
+    for covered, start, end in stretches:
+        edges = times[0] + np.array([start, end]) / fps
+        if covered:
+            yield Unread.between(edges[0], edges[1], MOUTH_COVERED)
+        elif (clear := track[slice(*track.times.searchsorted(edges - 0.5 / fps))]).sightings:
+            for piece in clear.pieces(longest):
+                log_probs = model.log_probs(cut_crops(piece, model.config.crop).frames)
+                yield from decoder(log_probs, float(piece.times[0]))
 
 
 def _in_windows(frames: Pixels, model: Model) -> Floats:

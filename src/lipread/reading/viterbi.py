@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from lipread.errors import GrammarError
+from lipread.reading.alphabet import Outputs
 from lipread.reading.grammar import END, START, Arc, Grammar
 from lipread.reading.lexicon import FIRST_WORD, SILENCE, Lexicon
 from lipread.reading.search import WORD_COST, Span
@@ -25,7 +26,7 @@ class GrammarSearch:
     """Finds any number of sentences (exactly one with `once`), with silence between any words.
 
     Each arc of the grammar is a chain of states, one for each of its word's units, and each state
-    lasts a frame or more. A row of scores holds the nodes, then the states.
+    lasts a frame or more, but for CTC's blanks. A row of scores holds the nodes, then the states.
 
     With `other_cost`, not everything need be a whole sentence. Speech between sentences may be left
     unexplained, at that cost a frame below the frame's best word, and the frames may begin or end
@@ -33,28 +34,28 @@ class GrammarSearch:
     """
 
     def __init__(
-        self, grammar: Grammar, lexicon: Lexicon, other_cost: float = np.inf, once: bool = False
+        self, grammar: Grammar, outputs: Outputs, other_cost: float = np.inf, once: bool = False
     ) -> None:
-        _check_words(grammar, lexicon)
-        self.other_cost, self.once = other_cost, once
+        _check_words(grammar, outputs)
+        self.outputs, self.other_cost, self.once = outputs, other_cost, once
         self.nodes = 1 + max(max(arc.source, arc.target) for arc in grammar.arcs)
         spoken = [arc for arc in grammar.arcs if arc.word]
         pausing = sorted({START, *(arc.target for arc in spoken)})
         self._lay_out(
             [
                 *((Arc(node, node, ""), [SILENCE]) for node in pausing),
-                *((arc, lexicon.units[arc.word]) for arc in spoken),
-                (Arc(START, START, OTHER_SPEECH), [len(lexicon)] * _OTHER_SPEECH_FRAMES),
+                *((arc, outputs.states(arc.word)) for arc in spoken),
+                (Arc(START, START, OTHER_SPEECH), [len(outputs)] * _OTHER_SPEECH_FRAMES),
             ]
         )
         self._link(grammar)
-        in_words = (self.units >= FIRST_WORD) & (self.units < len(lexicon))
+        in_words = (self.units >= FIRST_WORD) & (self.units < len(outputs))
         self.cuts = self.nodes + np.flatnonzero(in_words & (other_cost < np.inf))
 
     def __call__(self, log_probs: Floats) -> list[list[Span]]:
         """The sentences on the best path; none if there are too few frames for any path."""
         other = log_probs[:, FIRST_WORD:].max(axis=1) - self.other_cost
-        emissions = np.column_stack([log_probs, other])
+        emissions = np.column_stack([self.outputs.emissions(log_probs), other])
         nodes = self.nodes
         scores = np.full((len(log_probs) + 1, nodes + len(self.units)), -np.inf, np.float32)
         scores[0, nodes] = 0  # the silence at START
@@ -62,6 +63,8 @@ class GrammarSearch:
         scores[0, self.cuts] = -CUT_COST
         for last, row, emitted in zip(scores, scores[1:], emissions, strict=False):
             np.maximum(last[nodes:], last[self.previous] - self.entry_cost, out=row[nodes:])
+            if len(self.leaps):
+                row[self.leaps] = np.maximum(row[self.leaps], last[self.leaps - 2])
             row[nodes:] += emitted[self.units]
             self._reach_nodes(row)
         scores[-1, self.cuts] -= CUT_COST
@@ -82,6 +85,9 @@ class GrammarSearch:
         self.previous[firsts] = [arc.source for arc in self.arcs]
         self.entry_cost = np.zeros(len(self.units), np.float32)
         self.entry_cost[firsts] = [WORD_COST if arc.word else 0 for arc in self.arcs]
+        # The states that may be reached over a blank.
+        blanks = np.setdiff1d(np.flatnonzero(self.units == SILENCE), firsts)
+        self.leaps = self.nodes + 1 + blanks[self.units[blanks - 1] != self.units[blanks + 1]]
 
     def _link(self, grammar: Grammar) -> None:
         """Link each node to the chains from whose end it is reached by free steps alone."""
@@ -116,6 +122,8 @@ class GrammarSearch:
             while frame and place >= self.nodes:
                 state, frame = place - self.nodes, frame - 1
                 source = self.previous[state]
+                if len(self.leaps) and place in self.leaps:
+                    source -= scores[frame, source - 1] > scores[frame, source]
                 if scores[frame, source] - self.entry_cost[state] > scores[frame, place]:
                     place = source
             if restarts or word == OTHER_SPEECH:
@@ -127,9 +135,9 @@ class GrammarSearch:
         return [spans[::-1] for spans in sentences[::-1] if spans]
 
 
-def align(words: list[str], log_probs: Floats, lexicon: Lexicon) -> list[Span]:
+def align(words: list[str], log_probs: Floats, outputs: Outputs) -> list[Span]:
     """Where in the frames each of the known words lies; empty if they do not fit."""
-    sentences = GrammarSearch(Grammar.of_sentence(words), lexicon, once=True)(log_probs)
+    sentences = GrammarSearch(Grammar.of_sentence(words), outputs, once=True)(log_probs)
     return sentences[0] if sentences else []
 
 
@@ -151,10 +159,10 @@ def _reachable(node: int, steps: dict[int, list[int]]) -> set[int]:
     return reached
 
 
-def _check_words(grammar: Grammar, lexicon: Lexicon) -> None:
-    if unknown := [word for word in grammar.words if word not in lexicon.units]:
+def _check_words(grammar: Grammar, outputs: Outputs) -> None:
+    if unknown := [word for word in grammar.words if not outputs.knows(word)]:
         more = f" and {len(unknown) - 10} more" if len(unknown) > 10 else ""
         raise GrammarError(
             f"{grammar.name}: the model cannot produce {', '.join(map(repr, unknown[:10]))}{more}: "
-            "it knows only the words of its training clips"
+            "it knows only what its training clips say"
         )

@@ -9,27 +9,33 @@ from tempfile import TemporaryDirectory, TemporaryFile
 import msgspec
 import numpy as np
 
+from lipread.corpus.cache import decompress
 from lipread.corpus.evaluation import Result, read_clips
 from lipread.corpus.manifest import Clip
-from lipread.corpus.pack import crop_clips
+from lipread.corpus.pack import CroppedClip, crop_clips
 from lipread.corpus.scoring import pool
 from lipread.errors import CorpusError, LipreadError, ModelError
 from lipread.files import read_text
+from lipread.parallel import Progress, quietly
 from lipread.reading.config import CARD_FILE, GRAMMAR_FILE, TrainingData
 from lipread.reading.declining import weigh
 from lipread.reading.reader import Reader, load_model
 from lipread.reading.viterbi import align
 from lipread.training.augment import plain_view
 from lipread.training.card import write_personal_card
-from lipread.training.examples import Examples
-from lipread.training.fit import Schedule, fit, realign
+from lipread.training.clips import TrainingClip
+from lipread.training.fit import Schedule, Trainer
 from lipread.training.folder import load_network, model_files, write_model
-from lipread.training.labels import LabelledClip
-from lipread.training.loss import TuningLoss
+from lipread.training.hardware import Hardware
+from lipread.training.lessons.frames import FrameLesson
+from lipread.training.lessons.labels import LabelledClip
+from lipread.training.lessons.loss import TuningLoss
+from lipread.training.material import check_fit
+from lipread.training.networks.compact import CompactNetwork
 
 MIN_CLIPS = 8
 
-_SCHEDULE = Schedule(epochs=10, rate=1e-3)
+_SCHEDULE = Schedule(epochs=10, rate=1e-3, batch_size=8)
 _STRONGEST_DISGUISE = 0.6  # other days and lamps, but not other people
 _HANDICAP = 2.5  # in logits, were every word lacking
 _HELD_OUT_SHARE = 0.2
@@ -77,7 +83,13 @@ class Adaptation:
 
     def __init__(self, base: Reader, clips: list[Clip], threads: int) -> None:
         self.base, self.threads = base, threads
-        self.network = load_network(base.model)
+        network = None if base.model.config.ctc else load_network(base.model)
+        if not isinstance(network, CompactNetwork):
+            raise ModelError(
+                f"{base.model.folder}: only the default network and units can be tuned this way; "
+                "use 'lipread train --from'"
+            )
+        self.network = network
         self.unusable: list[LipreadError] = []
         self.usable: list[tuple[Clip, LabelledClip]] = []
         spec, seen = base.model.config.crop, set[bytes]()
@@ -92,12 +104,12 @@ class Adaptation:
                 if cropped.compressed in seen:  # it could be both tuned on and held out
                     raise CorpusError(f"{reading.clip.video}: the same video as an earlier row")
                 self._check_text(reading)
-                self.usable.append((reading.clip, LabelledClip.of(cropped, spec.fps)))
+                self.usable.append((reading.clip, self._labelled(cropped)))
                 seen.add(cropped.compressed)
             except LipreadError as error:
                 self.unusable.append(error)
 
-    def run(self, folder: Path) -> Outcome:
+    def run(self, folder: Path, progress: Progress = quietly) -> Outcome:
         """Write the very model that was checked, unless the outcome has a refusal."""
         if len(self.usable) < MIN_CLIPS:
             raise CorpusError(f"tuning needs {MIN_CLIPS} usable clips, and has {len(self.usable)}")
@@ -107,7 +119,7 @@ class Adaptation:
         spare = choose_held_out([clip.words for clip, _ in self.usable])
         held_out = [self.usable[index] for index in spare]
         clips = [labelled for i, (_, labelled) in enumerate(self.usable) if i not in spare]
-        files = self._tune(clips)
+        files = self._tune(clips, progress)
         with TemporaryDirectory() as scratch:
             write_model(Path(scratch), files, "")
             checks = (self._check(r, held_out) for r in (self.base, load_model(scratch)))
@@ -123,17 +135,27 @@ class Adaptation:
         if reading.score.wer > _MAX_WER and fmean(reading.probabilities or [0]) > _SURE:
             raise CorpusError(f"{clip.video}: it seems to say {reading.read!r}, and not its text")
 
-    def _tune(self, clips: list[LabelledClip]) -> dict[str, bytes]:
+    def _labelled(self, cropped: CroppedClip) -> LabelledClip:
+        label, (times, frames) = cropped.label, decompress(cropped.compressed)
+        try:
+            check_fit(label.words, len(frames), "parts")
+            return LabelledClip.of(TrainingClip.of(label, times, frames, self.network.crop.fps))
+        except CorpusError as error:
+            raise CorpusError(f"{label.name}: {error}") from None
+
+    def _tune(self, clips: list[LabelledClip], progress: Progress) -> dict[str, bytes]:
         model, network = self.base.model, self.network
         grammar = read_text(model.folder / GRAMMAR_FILE, ModelError) if model.grammar else None
-        for clip in clips:
-            clip.label_evenly(model.lexicon)
-        realign(network, clips, model.lexicon)
-        examples = Examples(clips, network.crop, seed=0, strongest=_STRONGEST_DISGUISE)
-        loss = TuningLoss(model.lexicon, clips, network)
-        fit(network, examples, loss, _SCHEDULE, self.threads)
+        hardware = Hardware(self.threads)
+        lesson = FrameLesson(clips, model.config.words, network.crop, 0, _STRONGEST_DISGUISE)
+        lesson.realign(network, hardware)
+        lesson.loss = loss = TuningLoss(lesson.outputs, clips, network)
+        trainer = Trainer(network, lesson, _SCHEDULE, hardware, seed=0)
+        for epoch in progress(range(_SCHEDULE.epochs), _SCHEDULE.epochs, "Tuning"):
+            trainer.train_epoch(epoch)
+        network.cpu()
         # The words that were practised on this face now have an edge over those that were not.
-        network.favour(_HANDICAP * loss.lacking * loss.lacking.float().mean())
+        network.favour(_HANDICAP * (lacking := loss.lacking.cpu()) * lacking.float().mean())
         talkers = sorted({clip.speaker for clip in clips} - {""})
         history = [*model.config.trained_on, TrainingData("personal clips", talkers, len(clips))]
         config = msgspec.structs.replace(model.config, trained_on=history)
@@ -143,8 +165,8 @@ class Adaptation:
         model, supports = reader.model, []
         for clip, labelled in held_out:
             log_probs = model.log_probs(plain_view(labelled.frames, model.config.crop))
-            spans = align(clip.words, log_probs, model.lexicon)
-            supports.append(weigh([spans], log_probs, model.lexicon)[0].support if spans else 0)
+            spans = align(clip.words, log_probs, model.outputs)
+            supports.append(weigh([spans], log_probs, model.outputs)[0].support if spans else 0)
         results = read_clips(reader, [clip for clip, _ in held_out], self.threads)
         return Check(pool(result.score for result in results).wer, fmean(supports))
 

@@ -1,21 +1,37 @@
 """Make a clip look as if another face had said it, before another camera."""
 
+from typing import TypeVar
+
 import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 
-from lipread.corpus.cache import DETAIL, ROOM
 from lipread.face.crop import CropSpec
 from lipread.video.frame import Floats, Pixels, Region, sample
 
 _MOTION_MODES = 6
+_MILD = 0.3
+
+Frames = TypeVar("Frames", Pixels, Floats)
 
 
 def plain_view(frames: Pixels, spec: CropSpec) -> Pixels:
     """Cached frames as the model would see them in use."""
-    view = Region(0, DETAIL / ROOM)
+    view = Region(0, spec.step)
     return np.stack([sample(frame, view, (spec.width, spec.height)) for frame in frames])
+
+
+def varied_view(frames: Pixels, spec: CropSpec, random: Generator) -> Pixels:
+    """Grey or colour, mildly changed: mirrored, moved, reshaped, and in other light."""
+    gain, gamma = np.exp(random.normal(0, 0.1, 2))
+    curve = ((np.arange(256) / 255) ** gamma * 255 * gain).clip(0, 255).astype(np.uint8)
+    return _reshape(
+        np.asarray(cv2.LUT(frames.reshape(len(frames), -1), curve), np.uint8).reshape(frames.shape),
+        spec,
+        _MILD,
+        random,
+    )
 
 
 def disguise(frames: Floats, spec: CropSpec, strength: float, random: Generator) -> Floats:
@@ -63,16 +79,16 @@ def _field(random: Generator, cells: tuple[int, int], shape: tuple[int, ...]) ->
     return np.asarray(cv2.resize(coarse, (shape[-1], shape[-2]), interpolation=cv2.INTER_CUBIC))
 
 
-def _reshape(frames: Floats, spec: CropSpec, strength: float, random: Generator) -> Floats:
+def _reshape(frames: Frames, spec: CropSpec, strength: float, random: Generator) -> Frames:
     """Another mouth's size, proportions, tilt and outline; a mirror; a hand-held camera."""
     size, tallness = np.exp(random.normal(0, [0.11, 0.11]) * strength)
     tilt, shear = random.normal(0, [0.06, 0.04]) * strength
     matrix = np.array([[size * random.choice([-1, 1]), tilt + shear], [-tilt, size * tallness]])
     shape = spec.height, spec.width
     grid = np.stack(np.meshgrid(*(np.arange(n) - (n - 1) / 2 for n in shape[::-1])), axis=-1)
-    grid = grid @ matrix.T + random.normal(0, 1.4, 2) * max(strength, 0.5)
-    grid += np.stack([_field(random, (4, 5), shape) for _ in "xy"], axis=-1) * strength
-    grid = (grid * DETAIL / ROOM + (np.array(frames.shape[:0:-1]) - 1) / 2).astype(np.float32)
+    grid = grid @ matrix.T * spec.step + random.normal(0, 1.75, 2) * max(strength, 0.5)
+    grid += np.stack([_field(random, (4, 5), shape) for _ in "xy"], axis=-1) * 1.25 * strength
+    grid = (grid + (np.array(frames.shape[2:0:-1]) - 1) / 2).astype(np.float32)
     shakes = random.normal(0, 0.4 * random.random() ** 3, (len(frames), 2)).astype(np.float32)
     across, down = np.ascontiguousarray(grid.transpose(2, 0, 1))
     return np.stack(

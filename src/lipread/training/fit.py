@@ -1,136 +1,137 @@
 """The training loop."""
 
-import logging
 import math
-import warnings
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
-import lightning
 import numpy as np
 import torch
-from lightning.pytorch.callbacks import Callback, ModelCheckpoint, RichProgressBar
-from torch import Tensor
-from torch.utils.data import DataLoader
+from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
-from lipread.reading.lexicon import Lexicon
-from lipread.training.augment import plain_view
-from lipread.training.compact import CompactNetwork
-from lipread.training.examples import Examples
-from lipread.training.labels import LabelledClip, count_frames
-from lipread.training.loss import Loss
+from lipread.errors import TrainingError
+from lipread.parallel import Progress, quietly
+from lipread.training.hardware import Hardware
+from lipread.training.lessons.lesson import Batch, Lesson
+from lipread.training.network import Network
 
-BATCH_SIZE = 8
-
-_WEIGHT_DECAY = 0.12
 _WARM_UP = 0.05
-_REALIGNMENTS = 20
+_LOWEST_RATE = 0.01  # of the first, where it is halved
 
 
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
-    rate: float = 4e-3  # at its peak
+    rate: float  # at its peak
+    batch_size: int  # over all processes
+    patience: int | None = None
+
+    def rate_at(self, epochs_done: float, losses: list[float]) -> float:
+        """It warms up, then falls in a straight line to nothing.
+
+        With `patience`, it is halved instead after that many epochs' `losses` set no record.
+        """
+        if self.patience is None:
+            progress = epochs_done / self.epochs
+            return self.rate * min(0.04 + progress / _WARM_UP, 1 - progress)
+        share, best, flat = 1.0, math.inf, 0
+        for loss in losses:
+            best, flat = min(best, loss), 0 if loss < best else flat + 1
+            if flat == self.patience:
+                share, flat = share / 2, 0
+        return self.rate * max(share, _LOWEST_RATE)
 
 
-def fit(
-    network: CompactNetwork,
-    examples: Examples,
-    loss: Loss,
-    schedule: Schedule,
-    threads: int,
-    checkpoint: Path | None = None,
-) -> None:
-    """Train the network, carrying on from `checkpoint` if an earlier run left it."""
-    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-    torch.manual_seed(examples.seed)
-    gpu = torch.cuda.is_available()
-    workers = threads - 1 if gpu else 0
-    torch.set_num_threads(threads - workers)
-    bfloat16 = (
-        torch.cuda.is_bf16_supported() if gpu else torch.cpu.get_capabilities().get("avx512_bf16")
-    )
-    callbacks: list[Callback] = [RichProgressBar(refresh_rate=10, console_kwargs={"stderr": True})]
-    if checkpoint:
-        callbacks += [
-            ModelCheckpoint(checkpoint.parent, checkpoint.stem, enable_version_counter=False)
-        ]
-    trainer = lightning.Trainer(
-        accelerator="cuda" if gpu else "cpu",
-        devices=1,
-        precision="bf16-mixed" if bfloat16 else "32-true",
-        max_epochs=schedule.epochs,
-        logger=False,
-        enable_model_summary=False,
-        enable_checkpointing=checkpoint is not None,
-        callbacks=callbacks,
-    )
-    learner = _Learner(network.train(), examples, loss, schedule)
-    batches = DataLoader(examples, BATCH_SIZE, num_workers=workers, drop_last=True)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="lightning")  # advice for whoever wrote this loop
-        resume = checkpoint if checkpoint and checkpoint.exists() else None
-        trainer.fit(learner, batches, ckpt_path=resume, weights_only=True)
-    network.cpu().eval()
-
-
-@torch.no_grad()
-def realign(network: CompactNetwork, clips: list[LabelledClip], lexicon: Lexicon) -> None:
-    """Move the clips' labels to where the network sees their words."""
-    if not clips:
-        return
-    # Dividing by how common each unit is keeps silence from swallowing the words.
-    log_prior = np.log(count_frames(clips, lexicon)).astype(np.float32)
-    network.eval()
-    for clip in clips:
-        crops = torch.from_numpy(plain_view(clip.frames, network.crop)).to(
-            network.cover.bias.device
-        )
-        clip.realign(network(crops[None])[0].cpu().numpy() - 0.5 * log_prior, lexicon)
-    network.train()
-
-
-class _Learner(lightning.LightningModule):
+class Trainer:
     def __init__(
-        self, network: CompactNetwork, examples: Examples, loss: Loss, schedule: Schedule
+        self, network: Network, lesson: Lesson, schedule: Schedule, hardware: Hardware, seed: int
     ) -> None:
-        super().__init__()
-        self.automatic_optimization = False  # there are two optimisers
-        self.network, self.examples, self.loss, self.schedule = network, examples, loss, schedule
+        self.network, self.lesson, self.schedule = network, lesson, schedule
+        self.hardware, self.seed = hardware, seed
+        self._loss = hardware.fabric.setup_module(_Scored(network, lesson.loss))
+        self._optimizers = network.optimizers()
 
-    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        """Muon for the hidden matrices: for the same steps, it leaves fewer errors than Adam."""
-        hidden = self.network.hidden_matrices()
-        rest = [p for p in self.network.parameters() if not any(p is matrix for matrix in hidden)]
-        return [
-            torch.optim.Muon(hidden, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
-        ]
+    def train_epoch(
+        self, epoch: int, losses: list[float] | None = None, progress: Progress = quietly
+    ) -> float:
+        """Returns the mean loss. `losses` are the earlier epochs' on the clips that are scored."""
+        hardware, schedule = self.hardware, self.schedule
+        self.lesson.review(self.network, epoch, schedule.epochs, hardware)
+        torch.manual_seed(
+            int(np.random.default_rng([self.seed, epoch, hardware.rank]).integers(2**63))
+        )
+        plan = self.lesson.plan(epoch, schedule.batch_size)
+        shares = [self._own_share(indices) for indices in plan]
+        batches = DataLoader(
+            _Batches(self.lesson, epoch, shares), None, num_workers=hardware.loaders
+        )
+        self.network.train()
+        total = 0.0
+        for step, batch in enumerate(progress(batches, len(plan), f"Epoch {epoch + 1}")):
+            rate = schedule.rate_at(epoch + step / len(plan), losses or [])
+            if not math.isfinite(loss := self._step(batch.to(hardware.device), rate)):
+                raise TrainingError(
+                    f"training diverged in step {step + 1} of epoch {epoch + 1}, at a learning "
+                    f"rate of {rate:.2g}: start again with a lower --rate"
+                )
+            total += loss
+        self.network.eval()
+        hardware.agree_on_buffers(self.network)
+        return sum(hardware.gather(total / len(plan))) / hardware.processes
 
-    def on_train_start(self) -> None:
-        if self.current_epoch:  # a checkpoint holds no labels
-            realign(self.network, self.examples.clips, self.loss.lexicon)
+    def state(self) -> dict[str, Any]:
+        return {
+            "network": self.network.trained_state(),
+            "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
+            "lesson": self.lesson.state(),
+        }
 
-    def on_train_epoch_start(self) -> None:
-        self.examples.epoch = self.current_epoch
-        turn, wait = divmod(self.current_epoch, math.ceil(self.schedule.epochs / _REALIGNMENTS))
-        if turn and not wait:  # guessed labels need it more often
-            due = [clip for clip in self.examples.clips if not clip.aligned or turn % 5 == 0]
-            realign(self.network, due, self.loss.lexicon)
+    def restore(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"], strict=False)
+        for optimizer, own in zip(self._optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(own)
+        self.lesson.restore(state["lesson"])
 
-    def training_step(self, batch: tuple[Tensor, Tensor], index: int) -> None:
-        loss = self.loss(self.network, *batch)
-        self.manual_backward(loss)
-        self._step(self.current_epoch + index / self.trainer.num_training_batches)
-        self.log("loss", loss, prog_bar=True, on_step=False, on_epoch=True)
+    def _own_share(self, indices: list[int]) -> list[int]:
+        """Every process needs as many, so some examples of a ragged batch are seen twice."""
+        processes = self.hardware.processes
+        count = math.ceil(len(indices) / processes) * processes
+        return (indices * processes)[self.hardware.rank : count : processes]
 
-    def _step(self, epochs_done: float) -> None:
-        """The rate warms up, then falls in a straight line to nothing."""
-        progress = epochs_done / self.schedule.epochs
-        rate = self.schedule.rate * min(0.04 + progress / _WARM_UP, 1 - progress)
-        optimizers = self.optimizers()
-        assert isinstance(optimizers, list)
-        for optimizer in optimizers:
+    def _step(self, batch: Batch, rate: float) -> float:
+        """Returns the loss, or NaN if the gradient is not finite."""
+        loss = self._loss(batch)
+        self.hardware.fabric.backward(loss)
+        if self.lesson.max_gradient:
+            norm = nn.utils.clip_grad_norm_(self.network.parameters(), self.lesson.max_gradient)
+            loss = loss + 0 * norm
+        for optimizer in self._optimizers:
             optimizer.param_groups[0]["lr"] = rate
             optimizer.step()
             optimizer.zero_grad()
+        return float(loss.detach())
+
+
+class _Scored(nn.Module):
+    """DDP needs all of a step to be one module's forward."""
+
+    def __init__(self, network: Network, loss: nn.Module) -> None:
+        super().__init__()
+        self.network, self.loss = network, loss
+
+    def forward(self, batch: Batch) -> Tensor:
+        loss: Tensor = self.loss(self.network, batch.inputs, batch.targets)
+        return loss
+
+
+@dataclass
+class _Batches(Dataset[Batch]):
+    lesson: Lesson
+    epoch: int
+    plan: list[list[int]]
+
+    def __len__(self) -> int:
+        return len(self.plan)
+
+    def __getitem__(self, index: int) -> Batch:
+        return self.lesson.batch(self.epoch, self.plan[index])

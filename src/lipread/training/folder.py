@@ -9,15 +9,18 @@ import safetensors.torch
 from lipread.errors import ModelError
 from lipread.files import written_whole
 from lipread.reading import config as layout
+from lipread.reading.alphabet import Outputs
 from lipread.reading.config import ModelConfig
+from lipread.reading.lexicon import SILENCE
 from lipread.reading.model import Model
-from lipread.training.compact import CompactNetwork
+from lipread.training import networks
 from lipread.training.export import check_export, export_onnx
+from lipread.training.network import Network
 from lipread.video.frame import Pixels
 
 
 def model_files(
-    network: CompactNetwork, config: ModelConfig, grammar: str | None, samples: list[Pixels]
+    network: Network, config: ModelConfig, grammar: str | None, samples: list[Pixels]
 ) -> dict[str, bytes]:
     """All but the card. The export is checked on `samples`, and its checksum put in the config."""
     onnx = export_onnx(network, samples[0])
@@ -38,9 +41,9 @@ def write_model(folder: Path, files: dict[str, bytes], card: str) -> None:
             scratch.write_bytes(content)
 
 
-def load_network(model: Model) -> CompactNetwork:
+def load_network(model: Model) -> Network:
     path = model.folder / layout.WEIGHTS_FILE
-    network = CompactNetwork(len(model.lexicon))
+    network = networks.find(model.config.architecture)(len(model.outputs), model.config.width)
     try:
         network.load_state_dict(safetensors.torch.load_file(path))
     except FileNotFoundError as error:
@@ -48,3 +51,16 @@ def load_network(model: Model) -> CompactNetwork:
     except (safetensors.SafetensorError, RuntimeError) as error:
         raise ModelError(f"{path}: damaged, or not this model's weights") from error
     return network.eval()
+
+
+def inherit(network: Network, outputs: Outputs, base: Model) -> None:
+    """Take a model's weights, and of its last layer the rows for the outputs that both have."""
+    old = load_network(base)
+    # Counted from the end, since a last layer may lack a row for the output after silence.
+    was = {name: at - len(base.outputs) for at, name in enumerate(base.outputs.names) if name}
+    shared = {at - len(outputs): was[name] for at, name in enumerate(outputs.names) if name in was}
+    shared[SILENCE] = SILENCE
+    for mine, theirs in zip(network.output.parameters(), old.output.parameters(), strict=True):
+        mine.data[list(shared)] = theirs.data[list(shared.values())]
+        theirs.data = mine.data
+    network.load_state_dict(old.state_dict())

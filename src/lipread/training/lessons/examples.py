@@ -3,19 +3,20 @@
 from collections import Counter, defaultdict
 from typing import TypeVar
 
+import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.utils.data import Dataset
 
 from lipread.face.crop import CropSpec
 from lipread.reading.lexicon import COVERED, SILENCE
 from lipread.training.augment import cover_mouth, disguise
-from lipread.training.labels import LabelledClip, Units
-from lipread.video.frame import Floats
+from lipread.training.lessons.labels import LabelledClip, Units
+from lipread.video.frame import Floats, Pixels
 
 NOT_A_WORD = -1  # the label of speech for which no unit should be likely
+STRONGEST = 1.5
 
 _MIN_PER_EPOCH = 256
 _MAX_WINDOW = 96
@@ -33,7 +34,7 @@ Item = TypeVar("Item")
 Piece = tuple[LabelledClip, int, int]
 
 
-class Examples(Dataset[tuple[Tensor, Tensor]]):
+class Examples:
     """Windows of crops with a label for each frame. The seed, epoch and index fix each one.
 
     Each is disguised at a strength of its own, up to `strongest`. Mild ones teach the fine detail
@@ -41,10 +42,9 @@ class Examples(Dataset[tuple[Tensor, Tensor]]):
     """
 
     def __init__(
-        self, clips: list[LabelledClip], spec: CropSpec, seed: int, strongest: float = 1.5
+        self, clips: list[LabelledClip], spec: CropSpec, seed: int, strongest: float = STRONGEST
     ) -> None:
-        self.clips, self.spec, self.seed, self.epoch = clips, spec, seed, 0
-        self.strongest = strongest
+        self.clips, self.spec, self.seed, self.strongest = clips, spec, seed, strongest
         self.by_speaker = defaultdict(list)
         for clip in clips:
             self.by_speaker[clip.speaker].append(clip)
@@ -57,17 +57,20 @@ class Examples(Dataset[tuple[Tensor, Tensor]]):
     def __len__(self) -> int:
         return max(len(self.clips), _MIN_PER_EPOCH)
 
-    def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
-        random = np.random.default_rng([self.seed, self.epoch, index])
+    def example(self, epoch: int, index: int) -> tuple[Tensor, Tensor]:
+        random = np.random.default_rng([self.seed, epoch, index])
         clip = self._draw(random)
         kind = random.choice(list(_KINDS), p=list(_KINDS.values()))
         pieces = self._pieces(clip, kind, random)
         strength = random.uniform(0, self.strongest)
         # Lend the motion part of another face, and give every piece the same one.
-        face = clip.mean_frame
+        sources = {id(source): source for source in (clip, *(piece[0] for piece in pieces))}
+        shots = {key: source.frames for key, source in sources.items()}
+        means = {key: _mean(frames) for key, frames in shots.items()}
+        face = means[id(clip)]
         if random.random() < 0.5 * strength:
-            face = face + (self._draw(random).mean_frame - face) * random.random()
-        frames = np.concatenate([c.frames[a:b] + (face - c.mean_frame) for c, a, b in pieces])
+            face = face + (_mean(self._draw(random).frames) - face) * random.random()
+        frames = np.concatenate([shots[id(c)][a:b] + (face - means[id(c)]) for c, a, b in pieces])
         units = np.concatenate([c.units[a:b] for c, a, b in pieces])
         if kind == "backwards":
             frames, units = frames[::-1], np.where(units[::-1] == SILENCE, SILENCE, NOT_A_WORD)
@@ -85,7 +88,7 @@ class Examples(Dataset[tuple[Tensor, Tensor]]):
     def _pieces(self, clip: LabelledClip, kind: str, random: Generator) -> list[Piece]:
         """Splicing stops the network from learning sentences, or who says which, by heart."""
         peers = self.by_speaker[clip.speaker]
-        count, length = len(clip.spans), len(clip.frames)
+        count, length = len(clip.spans), clip.length
         lead, tail = (clip, 0, clip.spans[0].start), (clip, clip.spans[-1].end, length)
         if kind == "swapped":
             sources = [clip if random.random() < 0.5 else _any(peers, random) for _ in range(count)]
@@ -128,6 +131,13 @@ class Examples(Dataset[tuple[Tensor, Tensor]]):
         return blend, labels
 
 
+def _mean(frames: Pixels) -> Floats:
+    rows = frames.reshape(len(frames), -1)
+    return np.asarray(cv2.reduce(rows, 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F)).reshape(
+        frames.shape[1:]
+    )
+
+
 def _any(choices: list[Item], random: Generator) -> Item:
     return choices[random.integers(len(choices))]
 
@@ -137,5 +147,5 @@ def _word(clip: LabelledClip, at: int, margins: bool = False) -> Piece:
     at = min(at, len(clip.spans) - 1)
     _, start, end = clip.spans[at]
     if margins:
-        start, end = start if at else 0, len(clip.frames) if at == len(clip.spans) - 1 else end
+        start, end = start if at else 0, clip.length if at == len(clip.spans) - 1 else end
     return clip, start, end

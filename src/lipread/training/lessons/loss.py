@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lipread.reading.lexicon import COVERED, FIRST_WORD, Lexicon
-from lipread.training.compact import CompactNetwork
-from lipread.training.examples import NOT_A_WORD
-from lipread.training.labels import LabelledClip, count_frames
+from lipread.training.lessons.examples import NOT_A_WORD
+from lipread.training.lessons.labels import LabelledClip, count_frames
+from lipread.training.network import Network
 
 _SMOOTHING = 0.1
 _WORD_SHARE = 0.5
@@ -35,7 +35,7 @@ class Loss(nn.Module):
         self.register_buffer("unit_weights", torch.tensor(weights).float(), persistent=False)
         self.register_buffer("word_of", torch.tensor(word_of), persistent=False)
 
-    def forward(self, network: CompactNetwork, crops: Tensor, units: Tensor) -> Tensor:
+    def forward(self, network: Network, crops: Tensor, units: Tensor) -> Tensor:
         return self._of(network.readings(crops), units)
 
     def _of(self, readings: Tensor, units: Tensor) -> Tensor:
@@ -57,7 +57,8 @@ class Loss(nn.Module):
         words = self.word_of[units]
         runs = functional.pad((words.diff() != 0).cumsum(1), (1, 0))
         pooling = functional.normalize((runs[:, :, None] == runs[:, None]).float(), 1, -1)
-        by_word = log_probs.exp() @ functional.one_hot(self.word_of[:-1]).float()
+        by_word = log_probs.new_zeros(*log_probs.shape[:-1], len(self.lexicon.units) + 1)
+        by_word = by_word.index_add(-1, self.word_of[:-1], log_probs.exp())
         scores = (_WORD_SHARPNESS * pooling @ (by_word + 1e-9).log()).log_softmax(-1).mean(0)
         shares = pooling.diagonal(0, 1, 2) * (words > 0)
         return -(scores.gather(-1, words[..., None])[..., 0] * shares).sum() / shares.sum().clamp(1)
@@ -72,13 +73,13 @@ class TuningLoss(Loss):
 
     lacking: Tensor
 
-    def __init__(self, lexicon: Lexicon, clips: list[LabelledClip], before: CompactNetwork) -> None:
+    def __init__(self, lexicon: Lexicon, clips: list[LabelledClip], before: Network) -> None:
         super().__init__(lexicon, clips)
         self.before = deepcopy(before).eval().requires_grad_(False)
         said = {"", *(span.word for clip in clips for span in clip.spans)}
         self.register_buffer("lacking", torch.tensor([w not in said for w in lexicon.word_of]))
 
-    def forward(self, network: CompactNetwork, crops: Tensor, units: Tensor) -> Tensor:
+    def forward(self, network: Network, crops: Tensor, units: Tensor) -> Tensor:
         readings = network.readings(crops)
         contest = readings.masked_fill(self.lacking, _OUT).log_softmax(-1)
         right = self.word_of[:-1] == self.word_of[units][..., None]

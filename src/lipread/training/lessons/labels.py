@@ -2,62 +2,44 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipread.corpus.cache import decompress
-from lipread.corpus.pack import CroppedClip
-from lipread.errors import CorpusError
 from lipread.reading.lexicon import FRAMES_PER_PART, SILENCE, Lexicon
 from lipread.reading.search import Span
 from lipread.reading.viterbi import align_parts
+from lipread.training.clips import Stored, TrainingClip, frames_in
 from lipread.video.frame import Floats, Pixels
 
 Units = NDArray[np.int64]
 
 _MAX_PARTS = 12
-_MAX_UNSEEN = 0.1  # seconds of a word that may fall outside the frames
 _LEEWAY = 2  # frames by which the lips may lead or lag the sound that a file aligned
 
 
 @dataclass
 class LabelledClip:
-    frames: Pixels
+    stored: Stored
+    length: int
     speaker: str
     spans: list[Span]
     aligned: bool  # by a file; otherwise the spans are a guess that training improves
     units: Units = field(init=False)
 
     @classmethod
-    def of(cls, clip: CroppedClip, fps: float) -> "LabelledClip":
-        try:
-            times, frames = decompress(clip.compressed)
-            if len(frames) < 2 * len(clip.words):
-                raise CorpusError(f"{len(frames)} frames are too few for {len(clip.words)} words")
-            if clip.word_times is None:
-                return cls(frames, clip.speaker, _guess_spans(clip.words, frames), aligned=False)
-            spans = []
-            for word, (start, end) in zip(clip.words, clip.word_times, strict=True):
-                first, last = np.searchsorted(times + 0.5 / fps, [start, end]).tolist()
-                if first == len(times) or (end - start) - (last - first) / fps > _MAX_UNSEEN:
-                    raise CorpusError(
-                        f"'{word}' at {start:.2f} s of the video is not seen being said"
-                    )
-                spans.append(Span(word, first, max(last, first + 1)))
-            return cls(frames, clip.speaker, spans, aligned=True)
-        except CorpusError as error:
-            raise CorpusError(f"{clip.name}: {error}") from None
+    def of(cls, clip: TrainingClip) -> "LabelledClip":
+        spans = clip.spans or _guess_spans(clip.label.words, frames_in(clip.stored))
+        return cls(clip.stored, clip.length, clip.label.speaker, spans, clip.spans is not None)
 
-    @cached_property
-    def mean_frame(self) -> Floats:
-        return np.asarray(self.frames.mean(axis=0, dtype=np.float32))
+    @property
+    def frames(self) -> Pixels:
+        return frames_in(self.stored)
 
     def label_evenly(self, lexicon: Lexicon) -> None:
         """Share each word's frames equally among its parts."""
-        self.units = np.full(len(self.frames), SILENCE)
+        self.units = np.full(self.length, SILENCE)
         for word, start, end in self.spans:
             units = lexicon.units[word]
             progress = (np.arange(end - start) + 0.5) / (end - start)
@@ -72,15 +54,17 @@ class LabelledClip:
                 expected[start + _LEEWAY : max(end - _LEEWAY, 0), SILENCE] = False
                 expected[max(start - _LEEWAY, 0) : end + _LEEWAY, lexicon.units[word]] = True
             scores = np.where(expected, scores, scores - 9)
-        edges_of_words = align_parts([span.word for span in self.spans], scores, lexicon)
-        if not edges_of_words:
-            return
-        self.units = np.full(len(self.frames), SILENCE)
-        for index, edges in enumerate(edges_of_words):
-            word = self.spans[index].word
-            self.units[edges[0] : edges[-1]] = np.repeat(lexicon.units[word], np.diff(edges))
+        words = [span.word for span in self.spans]
+        if edges := align_parts(words, scores, lexicon):
+            self.units = _units_between(words, edges, self.length, lexicon)
             if not self.aligned:
-                self.spans[index] = Span(word, edges[0], edges[-1])
+                self.spans = [Span(w, at[0], at[-1]) for w, at in zip(words, edges, strict=True)]
+
+
+def units_seen(words: list[str], scores: Floats, lexicon: Lexicon) -> Units | None:
+    """Each frame's unit on the best path through the words, if there is such a path."""
+    edges = all(map(lexicon.knows, words)) and align_parts(words, scores, lexicon)
+    return _units_between(words, edges, len(scores), lexicon) if edges else None
 
 
 def count_parts(clips: list[LabelledClip]) -> dict[str, int]:
@@ -98,6 +82,15 @@ def count_parts(clips: list[LabelledClip]) -> dict[str, int]:
 def count_frames(clips: list[LabelledClip], lexicon: Lexicon) -> Units:
     """For each unit; one more than the truth, so that none is zero."""
     return np.bincount(np.concatenate([clip.units for clip in clips]), minlength=len(lexicon)) + 1
+
+
+def _units_between(
+    words: list[str], edges: list[list[int]], length: int, lexicon: Lexicon
+) -> Units:
+    units = np.full(length, SILENCE)
+    for word, at in zip(words, edges, strict=True):
+        units[at[0] : at[-1]] = np.repeat(lexicon.units[word], np.diff(at))
+    return units
 
 
 def _guess_spans(words: list[str], frames: Pixels) -> list[Span]:

@@ -4,59 +4,74 @@ Convolutions over time then read each one's features, and their sum. The three r
 apart, so that neither CNN leans on the other, and averaged in use.
 """
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from lipread.face.crop import LIPS_AND_CHIN
 from lipread.reading.lexicon import COVERED
-from lipread.training import views
+from lipread.training.network import Network, Recipe
+from lipread.training.networks import _views as views
 
-_WIDTH = 160
+_WEIGHT_DECAY = 0.12
 _DILATIONS = (1, 2, 4, 1)
 _DROPOUT = 0.07
 
 
-class CompactNetwork(nn.Module):
-    name = "compact"
+class CompactNetwork(Network):
     crop = LIPS_AND_CHIN
+    recipe = Recipe("parts", epochs=200, epochs_suit=1000, batch_size=8, rate=4e-3, augment=True)
 
-    def __init__(self, units: int) -> None:
-        super().__init__()
+    def __init__(self, outputs: int, width: float = 1.0) -> None:
+        super().__init__(outputs, width)
+        first, *later, size = (self.scaled(count) for count in (32, 64, 96, 160))
         self.look = nn.Sequential(
-            nn.Conv2d(views.LOOK_CHANNELS, 32, 6, stride=3, padding=2, bias=False),  # 32 x 16 x 16
+            nn.Conv2d(
+                views.LOOK_CHANNELS, first, 6, stride=3, padding=2, bias=False
+            ),  # 32 x 16 x 16
             nn.MaxPool2d(2),  # 32 x 8 x 8
-            *_rectify(32),
-            *_summarise(),
+            *_rectify(first),
+            *_summarise(first, *later, size),
         )
         self.flow = nn.Sequential(
-            nn.Conv2d(views.FLOW_CHANNELS, 32, 4, stride=2, padding=1, bias=False),  # 32 x 8 x 8
-            *_rectify(32),
-            *_summarise(),
+            nn.Conv2d(views.FLOW_CHANNELS, first, 4, stride=2, padding=1, bias=False),  # 32 x 8 x 8
+            *_rectify(first),
+            *_summarise(first, *later, size),
         )
-        self.time = nn.Sequential(*map(_TimeBlock, _DILATIONS), *_rectify(_WIDTH))
-        self.head = nn.Sequential(_Dropout(), nn.Linear(_WIDTH, units - 1))
-        self.cover = nn.Linear(2 * _WIDTH, 1)
+        self.time = nn.Sequential(*(_TimeBlock(size, each) for each in _DILATIONS), *_rectify(size))
+        self.head = nn.Sequential(_Dropout(), nn.Linear(size, outputs - 1))
+        self.cover = nn.Linear(2 * size, 1)
         nn.init.constant_(self.cover.bias, -3)
 
-    def forward(self, crops: Tensor) -> Tensor:
-        """Grey levels (batch, time, 48, 48) to log probabilities (batch, time, units)."""
-        logits, covered = self._logits(crops)
+    @property
+    def output(self) -> nn.Linear:  # type: ignore[override]
+        """It has no row for COVERED."""
+        return cast(nn.Linear, self.head[1])
+
+    def read(self, features: Tensor) -> Tensor:
+        logits, covered = self._logits(features)
         return _log_probs(logits.mean(0), covered)
 
-    def readings(self, crops: Tensor) -> Tensor:
-        """The same for each reading alone: (3, batch, time, units)."""
-        logits, covered = self._logits(crops)
+    def readings(self, features: Tensor) -> Tensor:
+        logits, covered = self._logits(features)
         return _log_probs(logits, covered.expand(len(logits), -1, -1, -1))
 
-    def hidden_matrices(self) -> list[nn.Parameter]:
-        hidden = nn.ModuleList([self.look, self.flow, self.time])
-        return [parameter for parameter in hidden.parameters() if parameter.ndim == 2]
+    def optimizers(self) -> list[torch.optim.Optimizer]:
+        """Muon for the hidden matrices: for the same steps, it leaves fewer errors than Adam."""
+        layers = nn.ModuleList([self.look, self.flow, self.time])
+        hidden = [parameter for parameter in layers.parameters() if parameter.ndim == 2]
+        rest = [p for p in self.parameters() if not any(p is matrix for matrix in hidden)]
+        return [
+            torch.optim.Muon(hidden, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
+        ]
 
     @torch.no_grad()
     def favour(self, boosts: Tensor) -> None:
         """Add to each unit's logit."""
-        self.head.get_parameter("1.bias").add_(torch.cat([boosts[:COVERED], boosts[COVERED + 1 :]]))
+        self.output.bias.add_(torch.cat([boosts[:COVERED], boosts[COVERED + 1 :]]))
 
     def _logits(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         x = views.without_shading(crops.float())
@@ -80,18 +95,18 @@ def _rectify(channels: int) -> list[nn.Module]:
     return [nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
 
 
-def _summarise() -> list[nn.Module]:
+def _summarise(first: int, second: int, third: int, size: int) -> list[nn.Module]:
     """From 32 x 8 x 8 to a frame's features."""
     return [
-        _Conv(32, 64, (3, 3)),
+        _Conv(first, second, (3, 3)),
         nn.MaxPool2d(2),  # 64 x 4 x 4
-        *_rectify(64),
-        _Conv(64, 96, (3, 3)),  # 96 x 4 x 4
-        *_rectify(96),
+        *_rectify(second),
+        _Conv(second, third, (3, 3)),  # 96 x 4 x 4
+        *_rectify(third),
         _Flatten(),
         _Dropout(),
-        nn.Linear(96 * 4 * 4, _WIDTH),
-        nn.LayerNorm(_WIDTH),
+        nn.Linear(third * 4 * 4, size),
+        nn.LayerNorm(size),
     ]
 
 
@@ -125,13 +140,13 @@ class _Conv(nn.Module):
 
 
 class _TimeBlock(nn.Module):
-    def __init__(self, dilation: int) -> None:
+    def __init__(self, size: int, dilation: int) -> None:
         super().__init__()
         self.change = nn.Sequential(
-            _Conv(_WIDTH, _WIDTH, (1, 3), dilation),
-            *_rectify(_WIDTH),
+            _Conv(size, size, (1, 3), dilation),
+            *_rectify(size),
             _Dropout(),
-            _Conv(_WIDTH, _WIDTH, (1, 1)),
+            _Conv(size, size, (1, 1)),
         )
 
     def forward(self, x: Tensor) -> Tensor:

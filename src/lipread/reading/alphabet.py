@@ -1,0 +1,68 @@
+"""Which outputs of a network trained by CTC spell each word."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from lipread.reading.lexicon import FIRST_WORD, SILENCE, Lexicon
+from lipread.video.frame import Floats
+
+BLANK = SILENCE
+SPACE = " "
+
+
+class Alphabet:
+    """The blank, one output that is not used, and then the symbols: characters, or whole words."""
+
+    def __init__(self, symbols: Sequence[str], spells: bool) -> None:
+        self.symbols, self.spells = list(symbols), spells
+        self.names = [""] * FIRST_WORD + self.symbols
+        self._units = {symbol: unit for unit, symbol in enumerate(symbols, FIRST_WORD)}
+        self._pauses = [unit for unit, name in enumerate(self.names) if name in ("", SPACE)]
+
+    @classmethod
+    def of(cls, words: Iterable[str], spells: bool) -> "Alphabet":
+        return cls(sorted({*SPACE.join(words), SPACE} if spells else set(words)), spells)
+
+    def encode(self, words: list[str]) -> list[int]:
+        return [self._units[symbol] for symbol in symbols_of(words, self.spells)]
+
+    def decode(self, units: Iterable[int]) -> list[str]:
+        return ("" if self.spells else SPACE).join(self.names[unit] for unit in units).split()
+
+    def knows(self, word: str) -> bool:
+        return all(symbol in self._units for symbol in symbols_of([word], self.spells))
+
+    def states(self, word: str) -> Sequence[int]:
+        """A search may skip the blanks, except between two of the same symbol."""
+        return [state for unit in self.encode([word]) for state in (BLANK, unit)][1:]
+
+    def emissions(self, log_probs: Floats) -> Floats:
+        """For a search that marks the words itself, a space is one more blank."""
+        merged = log_probs.copy()
+        merged[:, self._pauses] = -np.inf
+        merged[:, BLANK] = np.logaddexp.reduce(log_probs[:, self._pauses], axis=1)
+        return merged
+
+    def chances(self, log_probs: Floats) -> Floats:
+        return np.exp(self.emissions(log_probs))
+
+    def columns(self, word: str) -> list[int]:
+        return [BLANK, *self.encode([word])]
+
+    def support(self, word: str, chances: Floats) -> float:
+        """The geometric mean of each symbol's peak."""
+        return float(np.exp(np.log(chances[:, self.encode([word])].max(axis=0) + 1e-9).mean()))
+
+    def usual_frames(self, word: str) -> int:
+        return 0  # CTC marks moments, and knows no durations
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+Outputs = Lexicon | Alphabet
+
+
+def symbols_of(words: list[str], spells: bool) -> Sequence[str]:
+    return SPACE.join(words) if spells else words

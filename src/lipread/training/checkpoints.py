@@ -1,0 +1,65 @@
+"""What a stopped run leaves in its folder, for the same command to carry on from."""
+
+import pickle
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from lipread.errors import TrainingError
+from lipread.files import written_whole
+
+UNFINISHED = "unfinished"
+
+State = dict[str, Any]
+
+
+class Checkpoints:
+    """Each file is replaced whole, and opened as tensors and plain values alone."""
+
+    def __init__(self, out: Path) -> None:
+        self.folder = out / UNFINISHED
+        self.last = self.folder / "last.ckpt"
+
+    def best(self, epoch: int) -> Path:
+        return self.folder / f"best-{epoch}.ckpt"
+
+    def save(self, last: State, best_epoch: int, best: State | None) -> None:
+        """The old best goes only once the last no longer names it."""
+        for path, state in ((self.best(best_epoch), best), (self.last, last)):
+            if state:
+                with written_whole(path) as scratch, scratch.open("wb") as file:
+                    torch.save(state, file)
+        for old in set(self.folder.glob("best-*.ckpt")) - {self.best(best_epoch)}:
+            old.unlink()
+
+    def resume(self, settings: dict[str, object], force: bool) -> State | None:
+        """The last state, if a run with these settings left one."""
+        try:
+            if not self.last.exists():
+                return None
+            state = load(self.last)
+            if changed := [
+                name for name, own in settings.items() if state["settings"][name] != own
+            ]:
+                raise TrainingError(f"{self.folder}: a stopped run differs in its {changed[0]}")
+            load(self.best(state["best"]))
+        except TrainingError as error:
+            if force:
+                return None
+            raise TrainingError(f"{error}; add --force to start again") from error
+        return state
+
+    def remove(self) -> None:
+        for path in (self.last, *self.folder.glob("best-*.ckpt")):
+            path.unlink(missing_ok=True)
+        for scratch in self.folder.glob(".lipread-*"):  # of a save that was killed
+            shutil.rmtree(scratch)
+
+
+def load(path: Path) -> State:
+    try:
+        return dict(torch.load(path, "cpu", weights_only=True))
+    except (OSError, EOFError, KeyError, RuntimeError, pickle.UnpicklingError) as error:
+        raise TrainingError(f"{path}: missing or damaged") from error

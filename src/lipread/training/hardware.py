@@ -1,0 +1,90 @@
+"""Where training runs: a processor or a GPU, in one process or in all that torchrun starts."""
+
+import ctypes
+import logging
+import os
+import platform
+import warnings
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import torch
+from lightning.fabric import Fabric
+from lightning.fabric.plugins.environments import LightningEnvironment, TorchElasticEnvironment
+from lightning.fabric.strategies import DDPStrategy
+
+from lipread.parallel import usable_cores
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_PATIENCE = timedelta(days=1)  # the others wait while one process crops a corpus
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's numbers for them
+
+
+class Hardware:
+    def __init__(self, threads: int | None = None) -> None:
+        """`threads` is for each process."""
+        for part in ("fabric", "pytorch"):
+            logging.getLogger(f"lightning.{part}").setLevel(logging.WARNING)
+        warnings.filterwarnings("ignore", module="lightning")  # advice for whoever wrote the loop
+        self.processes = int(os.environ.get("WORLD_SIZE", 1)) if _under_torchrun() else 1
+        here = int(os.environ["LOCAL_WORLD_SIZE"]) if self.processes > 1 else 1
+        self.threads = threads or max(usable_cores() // here, 1)
+        self.machine_threads = self.threads * here
+        gpu = torch.cuda.is_available()
+        self.loaders = self.threads - 1 if gpu else 0
+        torch.set_num_threads(self.threads - self.loaders)
+        self.fabric = Fabric(
+            accelerator="cuda" if gpu else "cpu",
+            strategy=DDPStrategy(timeout=_PATIENCE) if self.processes > 1 else "auto",
+            devices=here,
+            num_nodes=self.processes // here,
+            precision="bf16-mixed" if _has_bfloat16(gpu) else "32-true",
+            plugins=TorchElasticEnvironment() if self.processes > 1 else LightningEnvironment(),
+        )
+        self.fabric.launch()
+        self.device, self.rank = self.fabric.device, self.fabric.global_rank
+        self.leads, self.leads_machine = self.fabric.is_global_zero, self.fabric.local_rank == 0
+
+    def __str__(self) -> str:
+        if self.device.type == "cuda":
+            return f"{self.processes} x {torch.cuda.get_device_name(self.device)}"
+        cores = self.processes * self.threads
+        return f"{cores} processor core{'s' * (cores > 1)}"
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """The processes share the items, and each gets every result, in order."""
+        shares = self.gather([work(item) for item in items[self.rank :: self.processes]])
+        return [shares[at % self.processes][at // self.processes] for at in range(len(items))]
+
+    def gather(self, own: Item) -> list[Item]:
+        """Each process's value, by rank."""
+        everyones: list[Any] = [own] * self.processes
+        if self.processes > 1:
+            torch.distributed.all_gather_object(everyones, own)
+        return everyones
+
+    def agree_on_buffers(self, network: torch.nn.Module) -> None:
+        """Each process's batch norms have followed its own share of the last batch."""
+        if self.processes > 1:
+            for buffer in network.buffers():
+                torch.distributed.broadcast(buffer, 0)
+
+
+def keep_freed_memory() -> None:
+    """glibc would hand each step's buffers back to the system, which costs much of the time."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(setting, 2**31 - 1)
+
+
+def _under_torchrun() -> bool:
+    return TorchElasticEnvironment.detect()
+
+
+def _has_bfloat16(gpu: bool) -> bool:
+    if gpu:
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
