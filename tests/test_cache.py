@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from lipread.corpus import cache
 from lipread.corpus.manifest import Clip
-from lipread.corpus.pack import read_pack
+from lipread.corpus.pack import Sources
 from lipread.errors import CorpusError
 from lipread.face.crop import LIPS_AND_CHIN, Crops
+from lipread.phrases.features import LIPS_ONLY
 
 
 @given(st.integers(1, 40))
@@ -49,11 +50,13 @@ def test_a_pack_is_small_and_notices_damage(run, rows, tmp_path):
     )
     code, _, err = run("cache", "pack", manifest, "--out", pack)
     assert (code, "gone.mp4: no such file" in err) == (1, True)
-    clips = read_pack(pack, LIPS_AND_CHIN)
-    assert [" ".join(clip.words) for clip in clips] == [row["text"] for row in train[::40]]
+    clips = list(Sources([pack], LIPS_AND_CHIN).crop(1))
+    assert [" ".join(clip.label.words) for clip in clips] == [row["text"] for row in train[::40]]
     assert pack.stat().st_size / len(clips) * len(train) < 50e6
     damaged = bytearray(pack.read_bytes())
     damaged[5000] ^= 1
     pack.write_bytes(damaged)
     with pytest.raises(CorpusError, match="damaged"):
-        read_pack(pack, LIPS_AND_CHIN)
+        list(Sources([pack], LIPS_AND_CHIN).crop(1))
+    with pytest.raises(CorpusError, match="another network's crops"):
+        Sources([pack], LIPS_ONLY)

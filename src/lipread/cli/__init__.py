@@ -12,6 +12,7 @@ from lipread.cli import (
     adapt,
     app,
     cache,
+    corpus,
     crop,
     demo,
     evaluate,
@@ -46,6 +47,7 @@ for command in (
 ):
     root.command()(command)
 root.add_typer(phrases.app, name="phrases")
+root.add_typer(corpus.app, name="corpus")
 root.add_typer(cache.app, name="cache")
 
 

@@ -28,11 +28,14 @@ class Omissions:
     def __init__(self) -> None:
         self.count = 0
 
+    def add(self, reason: object) -> None:
+        complain(f"left out {reason}")
+        self.count += 1
+
     def sift(self, results: Iterable[Item | LipreadError]) -> Iterator[Item]:
         for result in results:
             if isinstance(result, LipreadError):
-                complain(f"left out {result}")
-                self.count += 1
+                self.add(result)
             else:
                 yield result
 

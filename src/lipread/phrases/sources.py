@@ -1,12 +1,12 @@
 """Labelled takes on offer: from a manifest, a folder with a folder for each phrase, or a book."""
 
-import mimetypes
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from lipread.corpus.listing import contents, is_picture, is_video
 from lipread.corpus.manifest import read_manifest
 from lipread.errors import CorpusError
 from lipread.face.footage import Footage
@@ -15,10 +15,8 @@ from lipread.phrases.export import MANIFEST
 from lipread.phrases.phrase import Phrase, language_tag
 from lipread.phrases.store import Store
 from lipread.phrases.take import Take
-from lipread.video.source import in_natural_order
 
 _LAYOUT = "put each phrase's takes in a folder named after the phrase"
-_LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 @dataclass(frozen=True)
@@ -93,12 +91,12 @@ def _in_folders(folder: Path, language: str, mouth: bool) -> list[Offer]:
 
         return Offer(str(path), path.name, path.stem, language, mouth, track)
 
-    contents, offers = _contents(folder), []
-    if not any(path.is_dir() for path in contents):
+    paths, offers = contents(folder), []
+    if not any(path.is_dir() for path in paths):
         raise CorpusError(f"{folder}: {_LAYOUT}")
-    for path in contents:
+    for path in paths:
         if path.is_dir():
-            takes = [offer_footage(Footage(v, mouth), path.name, language) for v in _contents(path)]
+            takes = [offer_footage(Footage(v, mouth), path.name, language) for v in contents(path)]
             offers += takes or [misplaced(path, "the folder holds no takes")]
         elif _is_footage(path):
             offers.append(misplaced(path, _LAYOUT))
@@ -106,10 +104,4 @@ def _in_folders(folder: Path, language: str, mouth: bool) -> list[Offer]:
 
 
 def _is_footage(path: Path) -> bool:
-    return not path.is_dir() and (mimetypes.guess_type(path.name)[0] or "").startswith(
-        ("video/", "image/")
-    )
-
-
-def _contents(folder: Path) -> list[Path]:
-    return in_natural_order(p for p in folder.glob("[!.]*") if p.name.lower() not in _LITTER)
+    return not path.is_dir() and (is_video(path.name) or is_picture(path.name))

@@ -1,6 +1,5 @@
 """What a stopped run leaves in its folder, for the same command to carry on from."""
 
-import pickle
 import shutil
 from pathlib import Path
 from typing import Any
@@ -61,5 +60,5 @@ class Checkpoints:
 def load(path: Path) -> State:
     try:
         return dict(torch.load(path, "cpu", weights_only=True))
-    except (OSError, EOFError, KeyError, RuntimeError, pickle.UnpicklingError) as error:
+    except Exception as error:  # damage can raise any kind
         raise TrainingError(f"{path}: missing or damaged") from error

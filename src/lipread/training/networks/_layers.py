@@ -1,7 +1,26 @@
-"""Layers that several of the papers' networks use."""
+"""Parts that several networks use."""
 
 import torch
 from torch import Tensor, nn
+
+
+def motion_of(x: Tensor, floor: float) -> Tensor:
+    """Each clip's change about its mean, at unit strength unless its variance is under `floor`."""
+    x = x - x.mean(1, keepdim=True)
+    return x * (x.square().mean(tuple(range(1, x.ndim)), keepdim=True) + floor).rsqrt()
+
+
+def muon_and_adam(
+    network: nn.Module, hidden: list[nn.Module], weight_decay: float
+) -> list[torch.optim.Optimizer]:
+    """Muon for the matrices of the `hidden` layers: it needs far fewer steps than Adam."""
+    matrices = [p for layer in hidden for p in layer.parameters() if p.ndim == 2]
+    trained = (p for p in network.parameters() if p.requires_grad)
+    rest = [p for p in trained if not any(p is matrix for matrix in matrices)]
+    return [
+        torch.optim.Muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
+    ]
 
 
 class Conv3dBlocks(nn.Sequential):
@@ -18,9 +37,9 @@ class Conv3dBlocks(nn.Sequential):
             inputs = outputs
         self.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
 
-    def forward(self, levels: Tensor) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
         """(batch, time, height, width, channels), both in and out."""
-        x: Tensor = super().forward(levels.permute(0, 4, 1, 2, 3) / 255)  # type: ignore[no-untyped-call]
+        x = super().forward(x.permute(0, 4, 1, 2, 3))  # type: ignore[no-untyped-call]
         return x.permute(0, 2, 3, 4, 1)
 
 
@@ -38,5 +57,25 @@ class BiLstm(nn.Module):
                 nn.init.constant_(weights[hidden : 2 * hidden], 0.5)  # the forget gate's, twice
 
     def forward(self, x: Tensor) -> Tensor:
-        states: Tensor = self.lstm(x)[0]
+        states: Tensor = self._as_onnx(x) if torch.onnx.is_in_onnx_export() else self.lstm(x)[0]
         return states
+
+    def _as_onnx(self, x: Tensor) -> Tensor:
+        """The exporter would fix the number of frames, so write ONNX's own operator."""
+
+        def both_ways(name: str) -> Tensor:
+            own = torch.stack(
+                [self.lstm.get_parameter(f"{name}_l0{way}") for way in ("", "_reverse")]
+            )
+            gates = torch.unflatten(own, 1, (4, -1))  # ONNX has the output gate second
+            return torch.cat([gates[:, 0], gates[:, 3], gates[:, 1], gates[:, 2]], 1)
+
+        biases = torch.cat([both_ways("bias_ih"), both_ways("bias_hh")], 1)
+        states = torch.onnx.ops.symbolic(
+            "LSTM",
+            [x.transpose(0, 1), both_ways("weight_ih"), both_ways("weight_hh"), biases],
+            {"hidden_size": self.lstm.hidden_size, "direction": "bidirectional"},
+            dtype=x.dtype,
+            shape=(x.shape[1], 2, x.shape[0], self.lstm.hidden_size),
+        )
+        return states.permute(2, 0, 1, 3).flatten(2)

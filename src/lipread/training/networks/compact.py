@@ -14,6 +14,7 @@ from lipread.face.crop import LIPS_AND_CHIN
 from lipread.reading.lexicon import COVERED
 from lipread.training.network import Network, Recipe
 from lipread.training.networks import _views as views
+from lipread.training.networks._layers import muon_and_adam
 
 _WEIGHT_DECAY = 0.12
 _DILATIONS = (1, 2, 4, 1)
@@ -59,14 +60,7 @@ class CompactNetwork(Network):
         return _log_probs(logits, covered.expand(len(logits), -1, -1, -1))
 
     def optimizers(self) -> list[torch.optim.Optimizer]:
-        """Muon for the hidden matrices: for the same steps, it leaves fewer errors than Adam."""
-        layers = nn.ModuleList([self.look, self.flow, self.time])
-        hidden = [parameter for parameter in layers.parameters() if parameter.ndim == 2]
-        rest = [p for p in self.parameters() if not any(p is matrix for matrix in hidden)]
-        return [
-            torch.optim.Muon(hidden, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
-        ]
+        return muon_and_adam(self, [self.look, self.flow, self.time], _WEIGHT_DECAY)
 
     @torch.no_grad()
     def favour(self, boosts: Tensor) -> None:

@@ -29,7 +29,7 @@ class LipSyncLite(Network):
         self.output = nn.Linear(size, outputs)
 
     def read(self, features: Tensor) -> Tensor:
-        x = self.front(features[..., None]).mean((2, 3))  # (batch, time, 96)
+        x = self.front(features[..., None] / 255).mean((2, 3))  # (batch, time, 96)
         x = self.embed(x)  # (batch, time, 256)
         x = self.encoder(x + _positions(x))
         logits: Tensor = self.output(x)

@@ -9,17 +9,18 @@ from transformers import ResNetConfig, ResNetModel
 from lipread.errors import ModelError
 from lipread.face.crop import CropSpec
 from lipread.training.network import Network, Recipe
-from lipread.training.networks._layers import BiLstm
+from lipread.training.networks._layers import BiLstm, motion_of, muon_and_adam
 from lipread.training.pretrained import load_pretrained
 
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _FEATURES = 2048
 _DROPOUT = 0.3
+_WEIGHT_DECAY = 0.1
 
 
 class ResNet50Lstm(Network):
     crop = CropSpec(width=112, height=112, fps=24, span=1.2, drop=0.05)
-    recipe = Recipe("characters", epochs=100, batch_size=8, rate=2e-3, augment=True, phrases=True)
+    recipe = Recipe("characters", epochs=60, batch_size=8, rate=5e-3, augment=True, phrases=True)
     pretrained = "hf:microsoft/resnet-50"
 
     def __init__(self, outputs: int, width: float = 1.0) -> None:
@@ -38,6 +39,9 @@ class ResNet50Lstm(Network):
         except RuntimeError as error:
             raise ModelError(f"{folder}: not a ResNet-50") from error
 
+    def optimizers(self) -> list[torch.optim.Optimizer]:
+        return muon_and_adam(self, [self.project, self.time], _WEIGHT_DECAY)
+
     def features(self, crops: Tensor) -> Tensor:
         grey = crops.flatten(0, 1)[:, None] / 255
         mean, spread = (
@@ -49,8 +53,6 @@ class ResNet50Lstm(Network):
 
     def read(self, features: Tensor) -> Tensor:
         # Most of ImageNet's features describe the face, which holds still. The change is speech.
-        x = features.sqrt()
-        x = x - x.mean(1, keepdim=True)
-        x = x * (x.square().mean((1, 2), keepdim=True) + 1e-4).rsqrt()
+        x = motion_of(features.sqrt(), floor=1e-4)
         logits: Tensor = self.output(self.time(self.project(x)))
         return logits.float().log_softmax(-1)

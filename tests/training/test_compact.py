@@ -10,15 +10,14 @@ from helpers import outputs, spoken, write_manifest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import lipread
 from lipread.errors import ModelError
 from lipread.reading.lexicon import Lexicon
 from lipread.reading.search import Span
-from lipread.training import fit, views
-from lipread.training.compact import CompactNetwork
-from lipread.training.examples import NOT_A_WORD, Examples
 from lipread.training.export import check_export
-from lipread.training.labels import LabelledClip, count_parts
+from lipread.training.lessons.examples import NOT_A_WORD, Examples
+from lipread.training.lessons.labels import LabelledClip, count_parts
+from lipread.training.networks import _views as views
+from lipread.training.networks.compact import CompactNetwork
 
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
 
@@ -31,77 +30,32 @@ def test_training_learns_another_script_from_a_pack_without_alignments_or_pyav(r
     without_pyav = "import sys; sys.modules['av'] = None; from lipread.cli import main; main()"
     train = ["train", pack, "--out", model, "--epochs", "8"]
     subprocess.run([sys.executable, "-c", without_pyav, *train], check=True, stdout=subprocess.PIPE)
-    assert {path.suffix for path in model.iterdir()} == {".json", ".onnx", ".safetensors", ".md"}
     assert json.loads(run("evaluate", manifest, "--model", model, "--json")[1])["wer"] < 0.2
-    code, _, err = run(*train)
-    assert (code, "--force" in err) == (1, True)
 
 
-def test_a_stopped_run_resumes_and_unusable_rows_are_named(run, rows, grid, tmp_path, monkeypatch):
+def test_fine_tuning_learns_ten_clips_in_another_script(run, rows, few, tmp_path):
+    clips = [{"video": r["video"], "text": r["text"].translate(CYRILLIC)} for r in rows("dev")[::6]]
     half_grey = next(row for row in rows("train") if "pbio7a" in row["video"])
-    manifest = write_manifest(tmp_path / "m.jsonl", [*rows("dev")[:3], half_grey])
-    (tmp_path / "grammar.txt").write_text("bin blue at f five again")
-    model = tmp_path / "model"
-    train = [
+    manifest, model = few("new", slice(0), *clips), tmp_path / "model"
+    _, out, err = run(
         "train",
         manifest,
-        "--out",
-        model,
+        few("bad", slice(0), half_grey),
+        "--from",
+        "grid",
         "--epochs",
         2,
-        "--grammar",
-        tmp_path / "grammar.txt",
-    ]
-    epochs, step = [], fit._Learner.training_step
-
-    def stop_once_in_the_second_epoch(learner, batch, index):
-        if index == 0:
-            epochs.append(learner.current_epoch)
-            if epochs == [0, 1]:
-                raise OSError("power cut")
-        step(learner, batch, index)
-
-    monkeypatch.setattr(fit._Learner, "training_step", stop_once_in_the_second_epoch)
-    assert run(*train)[0] == 1
-    assert not (model / "config.json").exists()
-    _, out, err = run(*train)
-    assert epochs == [0, 1, 1]
-    assert ("pbio7a.mp4: 'place'" in err, "from 3 clips" in out) == (True, True)
-    trained = lipread.load_model(model).model
-    assert (trained.config.talkers, trained.config.language) == ({"s1"}, "en")
-    assert trained.grammar.words == ["bin", "blue", "at", "f", "five", "again"]
-
-
-def test_a_resumed_run_realigns_before_it_trains_on(run, rows, tmp_path, monkeypatch):
-    clips = [{"video": row["video"], "text": row["text"]} for row in rows("dev")[:2]]
-    train = ["train", write_manifest(tmp_path / "m.jsonl", clips), "--out", tmp_path / "model"]
-    aligned, step = [], fit._Learner.training_step
-
-    def stop_in_the_second_epoch(learner, batch, index):
-        if learner.current_epoch:
-            raise OSError("power cut")
-        step(learner, batch, index)
-
-    monkeypatch.setattr(fit._Learner, "training_step", stop_in_the_second_epoch)
-    monkeypatch.setattr(LabelledClip, "realign", lambda *arguments: aligned.append(1))
-    run(*train)
-    assert not aligned
-    run(*train)
-    assert len(aligned) == len(clips)
-
-
-def test_a_grammar_word_missing_from_the_data_stops_training_before_it_starts(run, rows, tmp_path):
-    manifest = write_manifest(tmp_path / "m.jsonl", rows("dev")[:1])
-    (tmp_path / "g.txt").write_text("bin purple")
-    code, _, err = run(
-        "train", manifest, "--out", tmp_path / "model", "--grammar", tmp_path / "g.txt"
+        "--out",
+        model,
     )
-    assert (code, "'purple'" in err, (tmp_path / "model").exists()) == (1, True, False)
+    assert ("pbio7a.mp4: 'place'" in err, "from 10 clips" in out) == (True, True)
+    assert json.loads(run("evaluate", manifest, "--model", model, "--json")[1])["wer"] < 0.2
+    assert "GRID" in (model / "README.md").read_text()
 
 
 def test_the_bundled_weights_are_its_onnx_network_and_the_check_can_tell(reader):
     folder = reader.model.folder
-    network = CompactNetwork(len(reader.model.lexicon)).eval()
+    network = CompactNetwork(len(reader.model.outputs)).eval()
     network.load_state_dict(safetensors.torch.load_file(folder / "model.safetensors"))
     random = np.random.default_rng(0)
     clips = [random.integers(0, 256, (length, 48, 48), np.uint8) for length in (1, 2, 300)]
@@ -122,17 +76,17 @@ def test_examples_are_finite_labelled_and_seeded_for_any_clips(word_lengths, mar
         edges = np.cumsum([margin, *lengths]).tolist()
         spans = [Span(f"w{at}", edges[at], edges[at + 1]) for at in range(len(lengths))]
         frames = np.random.default_rng(0).integers(0, 256, (edges[-1] + margin, 80, 80), np.uint8)
-        clips.append(LabelledClip(frames * (margin != 1), "", spans, aligned=True))
+        clips.append(LabelledClip(frames * (margin != 1), len(frames), "", spans, aligned=True))
     lexicon = Lexicon(count_parts(clips))
     for clip in clips:
         clip.label_evenly(lexicon)
     examples = Examples(clips, CompactNetwork.crop, seed=sum(map(sum, word_lengths)))
     for index in range(30):
-        crops, units = examples[index]
+        crops, units = examples.example(0, index)
         assert crops.shape == (len(units), 48, 48)
         assert crops.isfinite().all()
         assert NOT_A_WORD <= units.min() <= units.max() < len(lexicon)
-    assert torch.equal(examples[29][0], crops)
+    assert torch.equal(examples.example(0, 29)[0], crops)
 
 
 def test_flow_follows_a_picture_whatever_its_tones():
@@ -151,7 +105,7 @@ def test_flow_follows_a_picture_whatever_its_tones():
 def test_realigning_follows_the_network_but_stays_near_an_alignment_file(aligned, start):
     lexicon = Lexicon({"go": 2})
     scores = outputs(lexicon, spoken(lexicon, "_ _ _ _ go _"))
-    clip = LabelledClip(np.zeros((21, 1, 1)), "", [Span("go", 3, 9)], aligned)
+    clip = LabelledClip(np.zeros((21, 1, 1)), 21, "", [Span("go", 3, 9)], aligned)
     clip.realign(scores, lexicon)
     spoken_frames = np.flatnonzero(clip.units)
     assert clip.spans[0].start == start

@@ -24,7 +24,7 @@ def test_tuning_learns_a_new_look_from_narrow_text_and_keeps_no_crops(
     run, reader, grid, tmp_path, monkeypatch
 ):
     """The bundled model knows every talker here, so a slanted negative is the stranger."""
-    monkeypatch.setattr(adapt, "_SCHEDULE", Schedule(epochs=4, rate=1e-3))
+    monkeypatch.setattr(adapt, "_SCHEDULE", Schedule(epochs=4, rate=1e-3, batch_size=8))
     rows = []
     for clip in read_manifest(grid / "train.jsonl"):
         if clip.speaker == "s4":
@@ -57,7 +57,7 @@ def test_tuning_learns_a_new_look_from_narrow_text_and_keeps_no_crops(
 
 
 def test_a_model_that_got_worse_is_not_written(run, rows, model_copy, tmp_path, monkeypatch):
-    monkeypatch.setattr(adapt, "_SCHEDULE", Schedule(epochs=1, rate=0.5))
+    monkeypatch.setattr(adapt, "_SCHEDULE", Schedule(epochs=1, rate=0.5, batch_size=8))
     manifest = write_manifest(tmp_path / "m.jsonl", text_only(rows("dev")[:8]))
     earlier = {path: path.read_bytes() for path in model_copy.iterdir()}
     code, out, err = run("adapt", manifest, "--out", model_copy, "--force")
