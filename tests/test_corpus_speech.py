@@ -47,8 +47,8 @@ def test_whisper_labels_free_speech_and_the_rows_say_so(run, data, clip, tmp_pat
     assert (code, "mute.mp4: it has no sound track" in err) == (1, True)
     (row,) = read_manifest(out)
     assert (row.video, row.language, row.labelled_by) == (talk, "en", "openai/whisper-tiny")
-    assert len(row.words) > 15
-    assert "XXX" in row.text
+    assert row.end - row.start > 4
+    assert "wages for most" in row.text
     assert "model-labelled" in run("evaluate", out)[1]
     assert "knows no 'ceb'" in run(*command, "--force", "--language", "ceb")[2]
 

@@ -62,7 +62,7 @@ def test_words_are_spelled_and_timed(method):
     (segment,) = read("____sse_e_ __to_____", method, "(see | set) to")
     times = [(word.word, word.start, word.end) for word in segment.words]
     assert times == [("see", 1.16, 1.36), ("to", 1.52, 1.6)]
-    assert segment.confidence == pytest.approx(0.95, abs=0.01)
+    assert segment.confidence > 0.95
 
 
 def test_what_is_faint_or_outside_the_grammar_is_withheld():

@@ -1,10 +1,12 @@
 """The one place that touches the network: for a model whose name starts with hf:."""
 
 import os
-import sys
 from pathlib import Path
 
 from lipread.errors import HOW_TO_GET_TRAINING, ModelError
+
+# The Hub's client reports usage unless this is set before its first import.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 PREFIX = "hf:"
 
@@ -17,8 +19,6 @@ def folder_of(name: str) -> Path:
         if not os.path.isdir(name):
             raise ModelError(f"{name}: not a folder; to download a model, write {PREFIX}owner/name")
         return Path(name)
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", str(int(not sys.stderr.isatty())))
     try:
         from huggingface_hub import snapshot_download
     except ModuleNotFoundError as error:

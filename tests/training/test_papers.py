@@ -54,7 +54,7 @@ def test_resnet_reads_phrases_and_their_languages_from_cached_features(
         return write_manifest(tmp_path / f"{name}.jsonl", rows)
 
     train = ["train", takes("train", range(1, 5)), "--arch", "resnet50-lstm", "--units", "words"]
-    train += ["--no-augment", "--width", 0.25, "--epochs", 40, "--out", model := tmp_path / "model"]
+    train += ["--no-augment", "--width", 0.25, "--epochs", 60, "--out", model := tmp_path / "model"]
     assert run(*train)[0] == 0
     report = tmp_path / "report.html"
     out = run("evaluate", takes("other", [5]), "--model", model, "--json", "--report", report)[1]

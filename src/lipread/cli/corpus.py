@@ -134,7 +134,7 @@ def speech(
                 omissions.add(f"{video}: {error}")
                 continue
             clips += labelled.clips
-            for reason, seconds in labelled.passed_over.most_common():
+            for reason, seconds in labelled.passed_over.items():
                 complain(f"{video}: passed over {seconds:.1f} s in which {reason}")
     _write(out, clips)
     omissions.exit_if_any()

@@ -10,6 +10,8 @@ from lipread.video.frame import Floats
 BLANK = SILENCE
 SPACE = " "
 
+_SPREAD = 2  # frames: a network may be sure of a symbol, but not of when
+
 
 class Alphabet:
     """The blank, one output that is not used, and then the symbols: characters, or whole words."""
@@ -50,9 +52,10 @@ class Alphabet:
     def columns(self, word: str) -> list[int]:
         return [BLANK, *self.encode([word])]
 
-    def support(self, word: str, chances: Floats) -> float:
-        """The geometric mean of each symbol's peak."""
-        return float(np.exp(np.log(chances[:, self.encode([word])].max(axis=0) + 1e-9).mean()))
+    def support(self, word: str, chances: Floats, start: int, end: int) -> float:
+        """The geometric mean of each symbol's probability, summed in and near those frames."""
+        near = chances[max(start - _SPREAD, 0) : end + _SPREAD, self.encode([word])]
+        return float(np.exp(np.log(near.sum(axis=0).clip(1e-9, 1)).mean()))
 
     def usual_frames(self, word: str) -> int:
         return 0  # CTC marks moments, and knows no durations

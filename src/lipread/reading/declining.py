@@ -70,7 +70,7 @@ def weigh(sentences: list[list[Span]], log_probs: Floats, outputs: Outputs) -> l
 
     def found(word: str, start: int, end: int) -> Found:
         hurried = end - start < 0.75 * outputs.usual_frames(word)
-        return Found(word, start, end, outputs.support(word, chances[start:end]), hurried)
+        return Found(word, start, end, outputs.support(word, chances, start, end), hurried)
 
     return [
         Candidate(

@@ -103,7 +103,8 @@ def _read_by_ctc(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[
     stretches = list(split_at_covers(_in_windows(frames, finder), fps))
     if decoder.phrases and (stretches[1:] or np.ptp(times) > longest):
         # A part of one phrase could pass for another.
-        yield Unread.between(*times[[0, -1]], MOUTH_COVERED if stretches[1:] else OUTSIDE_GRAMMAR)
+        reason = MOUTH_COVERED if any(covered for covered, _, _ in stretches) else OUTSIDE_GRAMMAR
+        yield Unread.between(times[0], times[-1], reason)
         return
     for covered, start, end in stretches:
         edges = times[0] + np.array([start, end]) / fps

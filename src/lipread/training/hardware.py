@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 
 import torch
 from lightning.fabric import Fabric
-from lightning.fabric.plugins.environments import LightningEnvironment, TorchElasticEnvironment
-from lightning.fabric.strategies import DDPStrategy
+from lightning.fabric.plugins.environments.lightning import LightningEnvironment
+from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
+from lightning.fabric.strategies.ddp import DDPStrategy
 
 from lipread.parallel import usable_cores
 
@@ -29,7 +30,7 @@ class Hardware:
         for part in ("fabric", "pytorch"):
             logging.getLogger(f"lightning.{part}").setLevel(logging.WARNING)
         warnings.filterwarnings("ignore", module="lightning")  # advice for whoever wrote the loop
-        self.processes = int(os.environ.get("WORLD_SIZE", 1)) if _under_torchrun() else 1
+        self.processes = int(os.environ["WORLD_SIZE"]) if TorchElasticEnvironment.detect() else 1
         here = int(os.environ["LOCAL_WORLD_SIZE"]) if self.processes > 1 else 1
         self.threads = threads or max(usable_cores() // here, 1)
         self.machine_threads = self.threads * here
@@ -78,10 +79,6 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for setting in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(setting, 2**31 - 1)
-
-
-def _under_torchrun() -> bool:
-    return TorchElasticEnvironment.detect()
 
 
 def _has_bfloat16(gpu: bool) -> bool:

@@ -19,7 +19,7 @@ from lipread.training.hardware import Hardware
 from lipread.training.network import Network
 from lipread.video.frame import Floats, Pixels
 
-VARIED_VIEWS = 5  # of each clip, that a frozen backbone sees beside the plain one
+VARIED_VIEWS = 11  # of each clip, that a frozen backbone sees beside the plain one
 
 _FRAMES_AT_ONCE = 32
 
@@ -56,7 +56,7 @@ def _features(network: Network, frames: Pixels, views: int, device: torch.device
     random = np.random.default_rng(int(frames.sum()))
     crops = [plain_view(frames, network.crop)]
     crops += [varied_view(frames, network.crop, random) for _ in range(views)]
-    batches = torch.from_numpy(np.concatenate(crops)).split(_FRAMES_AT_ONCE)
+    batches = torch.split(torch.from_numpy(np.concatenate(crops)), _FRAMES_AT_ONCE)
     features = torch.cat([network.features(batch[None].to(device))[0].cpu() for batch in batches])
-    np.save(file := io.BytesIO(), features.unflatten(0, (len(crops), -1)).half().numpy())
+    np.save(file := io.BytesIO(), features.view(len(crops), len(frames), -1).half().numpy())
     return file.getvalue()

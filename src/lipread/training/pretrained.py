@@ -1,7 +1,7 @@
 """Load another's model through transformers: from a folder, and from safetensors alone."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from transformers import PreTrainedModel
 from transformers.utils import logging
@@ -16,12 +16,13 @@ def load_pretrained(kind: type[Kind], folder: Path) -> Kind:
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
-        model, report = kind.from_pretrained(
+        loaded: Any = kind.from_pretrained(
             folder, local_files_only=True, use_safetensors=True, output_loading_info=True
         )
     except Exception as error:  # its errors share no narrower base
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(f"{folder}: it does not load as {kind.__name__}: {cause}") from error
-    if report["missing_keys"]:
+    model: Kind = loaded[0]
+    if loaded[1]["missing_keys"]:
         raise ModelError(f"{folder}: it does not hold the weights of a {kind.__name__}")
     return model.float().eval()

@@ -68,10 +68,10 @@ class Whisper:
             step = self._model(
                 encoder_outputs=sound,
                 decoder_input_ids=torch.tensor([tokens], device=device),
-                past_key_values=memory,
+                cache=memory,
                 use_cache=True,
             )
-            memory = step.past_key_values
+            memory = step.cache
             logits: torch.Tensor = step.logits[0, -1].float().cpu()
             return logits
 

@@ -1,6 +1,6 @@
 """Video with sound and no transcript: a speech recogniser labels what a face is seen to say."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -46,7 +46,9 @@ class Listener(Protocol):
 @dataclass
 class Labelled:
     clips: list[Clip] = field(default_factory=list)
-    passed_over: Counter[str] = field(default_factory=Counter)  # seconds of lip motion, by reason
+    passed_over: dict[str, float] = field(
+        default_factory=lambda: defaultdict(float)
+    )  # s, by reason
 
 
 def label(
@@ -61,7 +63,7 @@ def label(
                 isinstance(track, MouthTrack) and track.is_lively and footage.is_near(track.face)
             ):
                 continue
-            moving.append((track.face, *track.times[[0, -1]]))
+            moving.append((track.face, track.times[0], track.times[-1]))
             for piece, fault in _pieces(track, sound):
                 start, end = piece.times[[0, -1]].tolist()
                 if not fault and words_of((heard := listen(sound.between(start, end))).text):
@@ -78,8 +80,8 @@ def label(
         else:
             result.clips.append(clip)
     if not result.clips:
-        reasons = result.passed_over.most_common(1)
-        raise VideoError(reasons[0][0] if reasons else "no face is seen speaking")
+        reasons = result.passed_over
+        raise VideoError(max(reasons, key=reasons.__getitem__, default="no face is seen speaking"))
     return result
 
 

@@ -74,7 +74,7 @@ class CtcLesson(Lesson):
         length = round(clip.length * np.exp(random.uniform(-_SPEEDS, _SPEEDS)))
         length = max(length, frames_needed(clip.label.words, self.outputs.spells))
         picks = np.linspace(0, clip.length - 1, length).round().astype(int)
-        return inputs_of(clip, self.spec, random)[picks]
+        return inputs_of(clip, self.spec, random).take(picks, axis=0)
 
 
 class _Loss(nn.Module):

@@ -132,10 +132,8 @@ class Examples:
 
 
 def _mean(frames: Pixels) -> Floats:
-    rows = frames.reshape(len(frames), -1)
-    return np.asarray(cv2.reduce(rows, 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F)).reshape(
-        frames.shape[1:]
-    )
+    mean = cv2.reduce(frames.reshape(len(frames), -1), 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F)
+    return np.asarray(mean, np.float32).reshape(frames.shape[1:])
 
 
 def _any(choices: list[Item], random: Generator) -> Item:

@@ -41,7 +41,7 @@ class FrameLesson(Lesson):
 
     def plan(self, epoch: int, batch_size: int) -> list[list[int]]:
         steps = max(len(self.examples) // batch_size, 1)
-        return np.arange(steps * batch_size).reshape(steps, -1).tolist()  # type: ignore[no-any-return]
+        return np.arange(steps * batch_size).reshape(steps, -1).tolist()
 
     def batch(self, epoch: int, indices: list[int]) -> Batch:
         examples = (self.examples.example(epoch, index) for index in indices)
@@ -82,7 +82,7 @@ class FrameLesson(Lesson):
 
     def restore(self, state: dict[str, Tensor]) -> None:
         edges = iter(state["edges"].tolist())
-        runs = state["units"].long().split([len(clip.units) for clip in self.clips])
+        runs = torch.split(state["units"].long(), [len(clip.units) for clip in self.clips])
         for clip, units in zip(self.clips, runs, strict=True):
             clip.spans = [Span(span.word, *next(edges)) for span in clip.spans]
             clip.units = units.numpy()

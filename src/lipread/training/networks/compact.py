@@ -27,19 +27,19 @@ class CompactNetwork(Network):
 
     def __init__(self, outputs: int, width: float = 1.0) -> None:
         super().__init__(outputs, width)
-        first, *later, size = (self.scaled(count) for count in (32, 64, 96, 160))
+        first, second, third, size = (self.scaled(count) for count in (32, 64, 96, 160))
         self.look = nn.Sequential(
             nn.Conv2d(
                 views.LOOK_CHANNELS, first, 6, stride=3, padding=2, bias=False
             ),  # 32 x 16 x 16
             nn.MaxPool2d(2),  # 32 x 8 x 8
             *_rectify(first),
-            *_summarise(first, *later, size),
+            *_summarise(first, second, third, size),
         )
         self.flow = nn.Sequential(
             nn.Conv2d(views.FLOW_CHANNELS, first, 4, stride=2, padding=1, bias=False),  # 32 x 8 x 8
             *_rectify(first),
-            *_summarise(first, *later, size),
+            *_summarise(first, second, third, size),
         )
         self.time = nn.Sequential(*(_TimeBlock(size, each) for each in _DILATIONS), *_rectify(size))
         self.head = nn.Sequential(_Dropout(), nn.Linear(size, outputs - 1))

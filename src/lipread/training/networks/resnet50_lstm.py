@@ -19,7 +19,7 @@ _WEIGHT_DECAY = 0.1
 
 
 class ResNet50Lstm(Network):
-    crop = CropSpec(width=112, height=112, fps=24, span=1.2, drop=0.05)
+    crop = CropSpec(width=64, height=64, fps=24, span=1, drop=0.05, denoise=True)
     recipe = Recipe("characters", epochs=60, batch_size=8, rate=5e-3, augment=True, phrases=True)
     pretrained = "hf:microsoft/resnet-50"
 
