@@ -66,6 +66,9 @@ def listed(run, tmp_path):
         ("talk.srt", SRT),
         ("Talk.SRT", "\ufeff\n" + SRT.replace("\n", "\r\n")),
         ("talk.ceb.vtt", VTT),
+        ("talk.vtt", VTT.replace("\n\n00:01:05", "\n \n00:01:05").replace("start\n", "start\n\n")),
+        ("talk.srt", SRT.replace("\n\n", "\n").replace("[music]", "♪ la la ♪")),
+        ("talk.srt", ROLLING.replace("<00:00:01.500><c>", "").replace("</c>", "")),
         ("talk.mp4.vtt", ROLLING),
     ],
 )
@@ -99,6 +102,11 @@ def test_a_folder_is_the_label_of_the_videos_and_frame_folders_in_it(listed):
         (n, t, True, "ru") for n, t in [("1.MP4", "thank you"), ("2.mkv", "да"), ("3", "да")]
     ]
     assert (code, "stray.mp4: it has no text file" in err) == (1, True)
+
+
+def test_splits_do_not_pass_for_labels(listed):
+    code, err, _ = listed({"train/yes/1.mp4": "", "Test/yes/2.mp4": ""})
+    assert (code, "test, train are splits" in err) == (1, True)
 
 
 def test_a_video_never_takes_text_that_is_not_its_own(listed):

@@ -55,7 +55,7 @@ def test_whisper_labels_free_speech_and_the_rows_say_so(run, data, clip, tmp_pat
 
 def test_long_speech_is_cut_and_each_row_gets_its_own_sound(data, monkeypatch):
     monkeypatch.setattr(speech, "MAX_SECONDS", 5)
-    clips = speech.label(data / "wild" / "free-speech-b.mp4", Stopwatch()).clips
+    clips = speech.label(data / "wild" / "free-speech-c.mp4", Stopwatch()).clips
     assert len(clips) > 1
     assert all(a.end <= b.start for a, b in pairwise(clips))
     for clip in clips:

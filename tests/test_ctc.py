@@ -57,27 +57,34 @@ def test_the_grammar_search_finds_the_word_with_the_best_path(seed, frames):
     assert span.word == best
 
 
+@given(st.integers(0, 10**6), st.integers(3, 5), st.sampled_from(["a", "aa", "ab", "aba"]))
+def test_support_sums_over_every_path_that_spells_the_word(seed, frames, word):
+    alphabet, log_probs = Alphabet("ab", spells=True), noise(seed, frames, 4)
+    scored = paths(alphabet.emissions(log_probs), [0, 2, 3])
+    total = sum(np.exp(score) for symbols, score in scored if alphabet.decode(symbols) == [word])
+    support = alphabet.support(word, alphabet.chances(log_probs), slice(0), slice(None))
+    assert support ** len(word) == pytest.approx(total, rel=1e-4)
+
+
 @pytest.mark.parametrize("method", ["greedy", "beam", "grammar"])
 def test_words_are_spelled_and_timed(method):
     (segment,) = read("____sse_e_ __to_____", method, "(see | set) to")
     times = [(word.word, word.start, word.end) for word in segment.words]
     assert times == [("see", 1.16, 1.36), ("to", 1.52, 1.6)]
-    assert segment.confidence > 0.95
+    assert 0.6 < segment.confidence < 0.95
 
 
 def test_what_is_faint_or_outside_the_grammar_is_withheld():
     assert [part.text for part in read("____set_ __to_____", "greedy", sure=0.3)] == ["[unread]"]
-    assert [part.text for part in read("____too_t_ __soso____", None, "see set")] in (
-        [],
-        ["[unread]"],
-    )
+    assert [part.text for part in read("____soe_ _tot____", None, "see set")] == ["[unread]"]
 
 
 def test_a_phrase_is_given_whole_or_not_at_all():
     phrases = {"grammar": "see to\nset", "phrases": True}
     assert [part.text for part in read("se_e to", **phrases)] == ["see to"]
     assert [part.text for part in read("___to_ to_ to___", **phrases)] == ["[unread]"]
-    assert [part.text for part in read("_" * 20, **phrases)] == ["[unread]"]
+    for other in ("_" * 20, "___se_e o to___", "___sot___"):
+        assert [part.text for part in read(other, **phrases)] == ["[unread]"]
 
 
 @given(st.integers(0, 10**6), st.integers(1, 600), st.sampled_from([5, 25, 120]), st.integers(1, 9))

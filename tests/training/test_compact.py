@@ -44,7 +44,7 @@ def test_fine_tuning_learns_ten_clips_in_another_script(run, rows, few, tmp_path
         "--from",
         "grid",
         "--epochs",
-        2,
+        4,
         "--out",
         model,
     )

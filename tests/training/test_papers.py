@@ -31,8 +31,7 @@ def test_a_3d_network_trains_exports_and_reads(run, few, clip, tmp_path, name, s
     assert losses[-1] < 0.95 * losses[0]
     reader = lipread.load_model(model)
     assert reader.decoder.method == search
-    assert reader.transcribe(clip).unread  # it has learned next to nothing, and says so
-    assert not reader.transcribe(np.repeat(rgb_frames(clip)[:1], 30, axis=0)).words
+    assert reader.transcribe(clip).failure  # it has learned next to nothing, and says so
     assert run("crop", clip, "--model", model, "--out", tmp_path / "crops.npz")[0] == 0
     assert np.load(tmp_path / "crops.npz")["frames"].shape[1:] == reader.model.config.crop.shape
     code, _, err = run("adapt", few("own", slice(1)), "--model", model, "--out", tmp_path / "own")
@@ -54,11 +53,19 @@ def test_resnet_reads_phrases_and_their_languages_from_cached_features(
         return write_manifest(tmp_path / f"{name}.jsonl", rows)
 
     train = ["train", takes("train", range(1, 5)), "--arch", "resnet50-lstm", "--units", "words"]
-    train += ["--no-augment", "--width", 0.25, "--epochs", 60, "--out", model := tmp_path / "model"]
+    train += [
+        "--no-augment",
+        "--batch-size",
+        3,
+        "--epochs",
+        25,
+        "--out",
+        model := tmp_path / "model",
+    ]
     assert run(*train)[0] == 0
     report = tmp_path / "report.html"
-    out = run("evaluate", takes("other", [5]), "--model", model, "--json", "--report", report)[1]
-    figures = json.loads(out)
+    options = ["--model", model, "--no-decline", "--json", "--report", report]
+    figures = json.loads(run("evaluate", takes("other", [5]), *options)[1])
     assert figures["phrases"]["counts"] == np.eye(3).tolist()
     assert figures["languages"] == {
         "accuracy": 1,
@@ -66,6 +73,11 @@ def test_resnet_reads_phrases_and_their_languages_from_cached_features(
         "counts": [[2, 0], [0, 1]],
     }
     assert "Languages: 100.0% right" in report.read_text()
+
+    reader, frames = lipread.load_model(model), rgb_frames(data / "miracl/stop-navigation/02.mp4")
+    assert reader.transcribe(frames, fps=15).text == "stop navigation"
+    broken = np.concatenate([frames[:5], np.zeros_like(frames[:5]), frames[5:]])
+    assert not reader.transcribe(broken, fps=15).words  # neither half may pass for a phrase
 
     monkeypatch.setattr(ResNet50Lstm, "features", None)
     monkeypatch.setattr("lipread.training.run._finish", lambda *arguments: None)

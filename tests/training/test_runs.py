@@ -1,17 +1,21 @@
 import csv
 import json
 import shutil
+import signal
 import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
 import with_tiny
+from helpers import rgb_frames
 from hypothesis import given
 from hypothesis import strategies as st
 
+import lipread
 from lipread.parallel import quietly
 from lipread.training import checkpoints
 from lipread.training import run as running
@@ -49,7 +53,7 @@ def until_export(run, monkeypatch):
     return lambda *arguments: run("train", *arguments)[2]
 
 
-def test_a_killed_run_resumes_and_ends_as_if_it_had_not_been_stopped(run, few, tmp_path):
+def test_a_killed_run_resumes_and_ends_as_if_it_had_not_been_stopped(run, few, rows, tmp_path):
     killed, whole = tmp_path / "killed", tmp_path / "whole"
     train = [
         "train",
@@ -64,6 +68,8 @@ def test_a_killed_run_resumes_and_ends_as_if_it_had_not_been_stopped(run, few, t
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         while not (killed / "log.csv").exists() and process.poll() is None:
             time.sleep(0.01)
+        process.send_signal(signal.SIGSTOP)
+        assert "another run is training into it" in run(*train, "--out", killed)[2]
         process.kill()
     assert not (killed / "config.json").exists()
     assert not (killed / "unfinished" / "frames-0").stat().st_mode & 0o077
@@ -82,6 +88,13 @@ def test_a_killed_run_resumes_and_ends_as_if_it_had_not_been_stopped(run, few, t
     names = "README.md config.json curves.png log.csv model.onnx model.safetensors tensorboard"
     assert sorted(path.name for path in killed.iterdir()) == names.split()
     assert json.loads(run("evaluate", train[1], "--model", killed, "--json")[1])["wer"] < 0.15
+
+    reader, frames = lipread.load_model(killed), rgb_frames(rows("dev")[0]["video"])
+    assert reader.transcribe(frames).text.startswith("bin blue")
+    assert not reader.transcribe(np.repeat(frames[30:31], 60, axis=0)).words
+    frames[:, 192:235, 125:200] = np.arange(len(frames))[:, None, None, None] % 9 * 3 + 90
+    covered = reader.transcribe(frames)
+    assert (covered.words, covered.failure) == ([], "something covers the mouth")
 
     code, _, err = run(*train, "--out", killed)
     assert (code, "--force" in err, log_of(killed)) == (1, True, log)
@@ -112,13 +125,13 @@ def test_a_stopped_run_is_never_dropped_unasked(until_export, few, tmp_path):
     train = [few("train", slice(2)), *TINY, "--out", (model := tmp_path / "model")]
     until_export(*train)
     first = timeless(log_of(model))
-    assert "differs in its seed; add --force" in until_export(*train, "--seed", 1)
+    assert "differs in its seed; add --restart" in until_export(*train, "--seed", 1, "--force")
     assert "differs in its clips" in until_export(few("other", slice(3)), *train[1:])
     assert "after epoch 3" in until_export(*train, "--epochs", 4, "--force")
     assert timeless(log_of(model))[:3] == first
     (model / "unfinished" / "last.ckpt").write_bytes(b"torn")
-    assert "damaged; add --force" in until_export(*train)
-    until_export(*train, "--seed", 1, "--force")
+    assert "damaged; add --restart" in until_export(*train)
+    until_export(*train, "--seed", 1, "--restart")
     assert len(log_of(model)) == 3
     assert timeless(log_of(model)) != first
 
@@ -136,7 +149,7 @@ def test_a_save_that_fails_leaves_the_earlier_checkpoints_whole(tmp_path, monkey
     monkeypatch.setattr(torch, "save", tear_the_last)
     with pytest.raises(Stop):
         saved.save({"best": 2, "settings": {}}, 2, {"weights": 2})
-    assert checkpoints.load(saved.best(saved.resume({}, force=False)["best"])) == {"weights": 1}
+    assert checkpoints.load(saved.best(saved.resume({})["best"])) == {"weights": 1}
 
 
 def test_two_processes_score_as_one_does_and_keep_the_best_epoch(few, rows, tmp_path):
@@ -151,7 +164,7 @@ def test_two_processes_score_as_one_does_and_keep_the_best_epoch(few, rows, tmp_
     assert "on 2 processor cores" in done.stderr
     log = log_of(model)
     assert float(log[-1]["loss"]) < float(log[0]["loss"]) / 3
-    best = min(reversed(log), key=lambda row: (float(row["dev_wer"]), float(row["dev_cer"])))
+    best = min(reversed(log), key=lambda row: float(row["dev_cer"]))
 
     settings = Settings(train=[train], dev=[dev], start_from=str(model))
     alone = Course(settings, tmp_path, Hardware(1), quietly, print).validate()
@@ -161,7 +174,7 @@ def test_two_processes_score_as_one_does_and_keep_the_best_epoch(few, rows, tmp_
 
 
 def test_every_unusable_row_and_every_leak_is_named_before_training(
-    until_export, few, rows, data, clip, tmp_path
+    until_export, few, rows, data, grid, clip, tmp_path
 ):
     dev, test = rows("dev")[::6][8:]
     renamed = shutil.copy(test["video"], tmp_path / "renamed.mp4")
@@ -171,9 +184,10 @@ def test_every_unusable_row_and_every_leak_is_named_before_training(
         "bbaf2n.mp4: its text needs 99 frames": {"video": str(clip), "text": "abc " * 25},
         "renamed.mp4 at 1 s: it is also the test clip": {"video": str(renamed), "start": 1},
         "it is also the dev clip": dev,
+        "bbal8p.mpg: it is also": rows("test")[0] | {"video": str(grid / "original/bbal8p.mpg")},
     }
     train = few("train", slice(2), *({"text": "a"} | row for row in bad.values()))
-    sets = ["--dev", few("dev", slice(8, 9)), "--test", few("test", slice(9, 10))]
+    sets = ["--dev", few("dev", slice(8, 9)), "--test", few("test", slice(9, 10), rows("test")[0])]
     err = until_export(train, *sets, *TINY, "--units", "characters", "--out", tmp_path / "model")
     before, _, after = err.partition("training tiny on 2 clips")
     assert "epoch 3" in after

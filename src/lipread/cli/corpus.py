@@ -148,6 +148,7 @@ def _write(path: Path, clips: list["Clip"]) -> None:
     write_manifest(path, clips)
     counts = {
         "clip": len(clips),
+        "different text": len({clip.text for clip in clips}),
         "talker": len({clip.speaker for clip in clips} - {""}),
         "alignment": sum(bool(clip.alignment) for clip in clips),
         "model-made label": sum(bool(clip.labelled_by) for clip in clips),

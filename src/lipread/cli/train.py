@@ -74,11 +74,12 @@ def train(
     seed: options.Seed = 0,
     threads: options.Threads = None,
     force: options.Force = False,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Drop a stopped run, instead of resuming it.")
+    ] = False,
 ) -> None:
     """Train a model on labelled clips. The same command resumes a stopped run."""
     options.keep_numpy_to_one_thread()
-    from lipread.corpus.report import render_table
-
     with options.train_extra():
         from lipread.training import run
         from lipread.training.hardware import Hardware
@@ -104,10 +105,13 @@ def train(
         notes=notes,
         seed=seed,
         force=force,
+        restart=restart,
     )
     if outcome := run.train(settings, out, Hardware(threads), with_progress, complain):
         print(f"{out}: {outcome.words} words learned from {outcome.clips} clips")
         if outcome.test:
+            from lipread.corpus.report import render_table  # which needs PyAV, as a pack does not
+
             print(render_table(outcome.test))
         if outcome.left_out:
             raise typer.Exit(1)

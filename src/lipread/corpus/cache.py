@@ -35,7 +35,7 @@ def cache_folder() -> Path:
 def clear_cache() -> int:
     """Delete the entries, and nothing else that shares their folder. Returns the bytes freed."""
     size = 0
-    for entry in list(cache_folder().glob("[0-9a-f]" * 64 + ".kept")):
+    for entry in list(cache_folder().glob("[0-9a-f]" * 64 + ".*")):
         size += entry.stat().st_size
         entry.unlink()
     return size
@@ -85,7 +85,7 @@ def fresh_crops(clip: Clip, spec: CropSpec) -> bytes:
 def digest_of(video: Path) -> bytes:
     """Of a file, or of a folder of frames."""
     try:
-        files = sorted(video.glob("*.*")) if video.is_dir() else [video]
+        files = sorted(filter(Path.is_file, video.glob("[!.]*.*"))) if video.is_dir() else [video]
         digests = (_file_digest(file, file.stat().st_ctime_ns) for file in files)
         return hashlib.sha256(b"".join(digests)).digest()
     except OSError as error:

@@ -29,6 +29,7 @@ _COLUMNS = _REQUIRED | {
     "labelled_by",
 }
 _MAX_TITLE_LINES = 100
+_MAX_FAULTS = 20  # named at once
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 Row = dict[str, str]
@@ -63,15 +64,18 @@ def read_manifest(path: Path, wordless: bool = False) -> list[Clip]:
     """`wordless` allows text that is all symbols, such as an emoji."""
     text = read_text(path, CorpusError)
     is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson")
-    clips = []
+    clips, faults = [], []
     try:
         for line, row in _json_rows(text) if is_json else _table_rows(text):
             try:
                 clips.append(_clip(row, path.parent, wordless))
             except CorpusError as error:
-                raise CorpusError(f"line {line}: {error}") from None
+                faults.append(f"line {line}: {error}")
     except (CorpusError, csv.Error) as error:
-        raise CorpusError(f"{path}: {error}") from None
+        faults.append(str(error))
+    if faults:
+        more = [f"and {len(faults) - _MAX_FAULTS} more"] * (len(faults) > _MAX_FAULTS)
+        raise CorpusError(f"{path}: {'; '.join(faults[:_MAX_FAULTS] + more)}")
     if not clips:
         raise CorpusError(f"{path}: it lists no clips")
     return clips

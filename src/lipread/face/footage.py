@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lipread.errors import CutShortError, VideoError
 from lipread.face.sighting import Moment, Sighting
 from lipread.face.track import track_faces, track_mouth_crops
-from lipread.face.utterances import TOO_DARK, Gap, MouthTrack, find_utterances
+from lipread.face.utterances import PAUSE, TOO_DARK, Gap, MouthTrack, find_utterances
 from lipread.parallel import stop_if_abandoned
 from lipread.video.frame import Frame
 from lipread.video.source import Source, read_frames
@@ -47,8 +47,8 @@ class Footage:
         """Whether it was picked, or else is not in the background."""
         return face == self.face or self.widths[face] >= _BYSTANDER * max(self.widths.values())
 
-    def utterances(self, rests: bool = False) -> Iterator[MouthTrack | Gap]:
-        for part in find_utterances(self._moments(), rests=rests):
+    def utterances(self, rests: bool = False, pause: float = PAUSE) -> Iterator[MouthTrack | Gap]:
+        for part in find_utterances(self._moments(), rests=rests, pause=pause):
             if self.on_utterance and isinstance(part, MouthTrack) and not part.at_rest:
                 self.on_utterance(part)
             yield part

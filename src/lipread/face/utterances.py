@@ -19,6 +19,7 @@ NO_FRAMES = "frames are missing, or fewer than five a second"
 TOO_DARK = "the picture is too dark"
 MARGIN = 0.4  # stillness kept on each side of an utterance
 PAUSE = 2 * MARGIN  # stillness that ends one
+PHRASE_PAUSE = 1.2  # the same for phrases, any part of which could pass for another
 
 _LULL = 0.27  # stillness after which one has probably ended
 _KEEP_GOING = 0.65  # of the motion that starts one: some talkers barely move in their last word

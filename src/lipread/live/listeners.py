@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lipread.errors import MidPhraseError, StillLipsError
 from lipread.face.limits import Limits
 from lipread.face.speaker import Speech
-from lipread.face.utterances import PAUSE, Gap, MouthTrack
+from lipread.face.utterances import PHRASE_PAUSE, Gap, MouthTrack
 from lipread.live.events import Reading
 from lipread.phrases.book import PhraseBook
 from lipread.phrases.reader import CERTAIN
@@ -33,10 +33,11 @@ class Listener(Protocol):
 
 
 class SentenceListener:
-    exact_lips, pause = False, PAUSE
+    exact_lips = False
 
     def __init__(self, reader: Reader) -> None:
         self.model, self.limits = reader.model, reader.model.config.limits
+        self.pause = reader.pause
         self._read = UtteranceReader(reader.model, reader.decoder)
 
     def __call__(self, track: MouthTrack) -> Reading | None:
@@ -55,7 +56,7 @@ class SentenceListener:
 class PhraseListener:
     """With no book it only finds whole utterances, such as someone recording takes needs."""
 
-    limits, pause = LIMITS, 1.2  # any part of a phrase could pass for another phrase
+    limits, pause = LIMITS, PHRASE_PAUSE
 
     def __init__(self, book: PhraseBook | None) -> None:
         self.model, self._book = bundled_model(), book

@@ -32,7 +32,7 @@ from lipread.reading.prompts import propose_prompts
 
 ADVISED, ENOUGH, MOST = 20, 10, 60  # sentences
 
-_EXTRA = ("lightning", "onnx", "onnxscript", "safetensors", "torch")
+_EXTRA = ("lightning", "onnx", "onnxscript", "safetensors", "tensorboardX", "torch")
 _one_at_a_time = Lock()
 
 
@@ -80,6 +80,8 @@ class Tuning:
         return dict(islice(prompts.items(), count))
 
     def record(self, base: Model, text: str, video: BinaryIO) -> None:
+        if base.config.ctc:
+            raise TuningError("this model is not tuned here, but with 'lipread train --from'")
         if text not in self.prompts(base):
             raise NotFoundError("that sentence is not one of the prompts")
         self._refuse_if_running()

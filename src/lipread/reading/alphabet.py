@@ -10,8 +10,6 @@ from lipread.video.frame import Floats
 BLANK = SILENCE
 SPACE = " "
 
-_SPREAD = 2  # frames: a network may be sure of a symbol, but not of when
-
 
 class Alphabet:
     """The blank, one output that is not used, and then the symbols: characters, or whole words."""
@@ -52,10 +50,15 @@ class Alphabet:
     def columns(self, word: str) -> list[int]:
         return [BLANK, *self.encode([word])]
 
-    def support(self, word: str, chances: Floats, start: int, end: int) -> float:
-        """The geometric mean of each symbol's probability, summed in and near those frames."""
-        near = chances[max(start - _SPREAD, 0) : end + _SPREAD, self.encode([word])]
-        return float(np.exp(np.log(near.sum(axis=0).clip(1e-9, 1)).mean()))
+    def support(self, word: str, chances: Floats, span: slice, room: slice) -> float:
+        """CTC's probability that the frames between its neighbours spell it, for each symbol."""
+        states = np.array([BLANK, *self.states(word), BLANK])
+        leaps = np.append([False, False], states[2:] != states[:-2])
+        reached = np.zeros(len(states) + 2)  # two states of padding, and then the first blank
+        reached[2] = 1
+        for frame in chances[room][:, states]:
+            reached[2:] = (reached[2:] + reached[1:-1] + leaps * reached[:-2]) * frame
+        return float(reached[-2:].sum() ** (1 / (len(states) // 2)))
 
     def usual_frames(self, word: str) -> int:
         return 0  # CTC marks moments, and knows no durations

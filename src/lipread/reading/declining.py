@@ -20,6 +20,7 @@ from lipread.video.frame import Floats
 
 _DOUBT = 2.0  # in log probability: a rival word that leads by less is no sign of misfit
 _EDGE = 2  # frames from the first or last, within which a word may have been cut
+_PHRASE_MISFIT = 1.0  # summed over its frames
 _NEAR = 10  # frames
 _FAINT = 0.1  # the support of a word that may be there only because the grammar needs it
 
@@ -68,17 +69,23 @@ def weigh(sentences: list[list[Span]], log_probs: Floats, outputs: Outputs) -> l
     leads = (np.log(chances.max(axis=1) / (chosen + 1e-9)) - _DOUBT).clip(0)
     middles = [(first[-1].end + second[0].start) // 2 for first, second in pairwise(sentences)]
 
-    def found(word: str, start: int, end: int) -> Found:
-        hurried = end - start < 0.75 * outputs.usual_frames(word)
-        return Found(word, start, end, outputs.support(word, chances, start, end), hurried)
+    def found(spans: list[Span], first: int, last: int) -> Iterator[Found]:
+        ends, starts = [first, *(s.end for s in spans)], [*(s.start for s in spans[1:]), last]
+        for (word, start, end), before, after in zip(spans, ends, starts, strict=False):
+            if word != CUT:
+                support = outputs.support(word, chances, slice(start, end), slice(before, after))
+                hurried = end - start < 0.75 * outputs.usual_frames(word)
+                yield Found(word, start, end, support, hurried)
 
     return [
         Candidate(
-            [found(*span) for span in spans if span.word != CUT],
-            float(lead.sum()) / sum(end - start for _, start, end in spans),
+            list(found(spans, first, last)),
+            float(leads[first:last].sum()) / sum(end - start for _, start, end in spans),
             {side for side in (0, -1) if spans[side].word == CUT},
         )
-        for spans, lead in zip(sentences, np.split(leads, middles), strict=False)
+        for spans, (first, last) in zip(
+            sentences, pairwise([0, *middles, len(leads)]), strict=False
+        )
     ]
 
 
@@ -108,8 +115,11 @@ def sift(
 
 
 def sift_phrase(candidate: Candidate, floors: Declining) -> tuple[list[Found], str | None]:
-    """A phrase is given whole or not at all."""
-    return candidate.words, _fault(candidate, candidate.words, floors, by_grammar=True)
+    """A phrase is given whole or not at all: one symbol more or less may make it another."""
+    words = candidate.words
+    if candidate.misfit * sum(word.end - word.start for word in words) > _PHRASE_MISFIT:
+        return words, OUTSIDE_GRAMMAR
+    return words, UNSURE if min(word.support for word in words) < floors.min_support else None
 
 
 def _clear_of_cuts(candidate: Candidate, frames: int, floors: Declining) -> list[Found]:

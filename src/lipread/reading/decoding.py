@@ -12,7 +12,7 @@ from lipread.reading.ctc import best_path, best_prefix
 from lipread.reading.declining import Candidate, Found, sift, sift_phrase, weigh
 from lipread.reading.grammar import Grammar
 from lipread.reading.search import Span, beam_search, greedy_search
-from lipread.reading.transcript import Segment, Unread, Word
+from lipread.reading.transcript import OUTSIDE_GRAMMAR, Segment, Unread, Word
 from lipread.reading.viterbi import GrammarSearch, align
 from lipread.video.frame import Floats
 
@@ -61,6 +61,8 @@ class Decoder:
             runs = [sift_phrase(each, self.declining) for each in found]
         elif self.declining:
             runs = sift(found, len(log_probs), self.declining, self.grammar is not None)
+        if not found and self.grammar and self._spells_something(log_probs):
+            yield Unread.between(start, start + len(log_probs) / self.fps, OUTSIDE_GRAMMAR)
         for run, reason in runs:
             words = [self._word(word, start) for word in run]
             yield Unread(words[0].start, words[-1].end, reason) if reason else Segment.of(words)
@@ -80,6 +82,10 @@ class Decoder:
         else:
             words = beam_search(log_probs, outputs)
         return [align(words, log_probs, outputs)] if words else []
+
+    def _spells_something(self, log_probs: Floats) -> bool:
+        outputs = self.outputs
+        return isinstance(outputs, Alphabet) and bool(outputs.decode(best_path(log_probs)))
 
     def _word(self, found: Found, origin: float) -> Word:
         start, end = (round(origin + frame / self.fps, 3) for frame in (found.start, found.end))

@@ -49,9 +49,9 @@ class Lexicon:
         """Of `chances`: those that the word explains."""
         return [self.column.get(word, 0)]
 
-    def support(self, word: str, chances: Floats, start: int, end: int) -> float:
-        """The network's own probability for a word in those frames."""
-        return float(chances[start:end, self.columns(word)].mean())
+    def support(self, word: str, chances: Floats, span: slice, room: slice) -> float:
+        """The network's own probability for a word over its frames."""
+        return float(chances[span, self.columns(word)].mean())
 
     def usual_frames(self, word: str) -> int:
         return FRAMES_PER_PART * len(self.units.get(word, ()))

@@ -6,7 +6,7 @@ from itertools import chain
 
 from lipread.errors import GrammarError
 from lipread.face.footage import Footage, Watcher
-from lipread.face.utterances import Gap
+from lipread.face.utterances import PAUSE, PHRASE_PAUSE, Gap
 from lipread.reading.config import CARD_FILE
 from lipread.reading.decoding import Decoder, Method
 from lipread.reading.grammar import Grammar
@@ -24,6 +24,7 @@ class Reader:
     def __init__(self, model: Model, decoder: Decoder) -> None:
         self.model = model
         self.decoder = decoder
+        self.pause = PHRASE_PAUSE if decoder.phrases else PAUSE  # that ends an utterance
 
     @property
     def scope(self) -> str:
@@ -82,7 +83,7 @@ class Reader:
     def turns(self, footage: Footage) -> Iterator[list[Part]]:
         """The results in the order of time, in the groups in which they become known."""
         turns, read = Turns(), UtteranceReader(self.model, self.decoder)
-        for part in footage.utterances(rests=True):
+        for part in footage.utterances(rests=True, pause=self.pause):
             if isinstance(part, Gap):
                 if part.face is None:
                     yield [Unread.between(part.start, part.end, part.reason)]

@@ -8,12 +8,20 @@ from itertools import pairwise
 import numpy as np
 
 from lipread.face.crop import cut_crops
-from lipread.face.utterances import MAX_UTTERANCE, TOO_DARK, MouthTrack
+from lipread.face.utterances import MAX_UTTERANCE, PHRASE_PAUSE, TOO_DARK, MouthTrack
 from lipread.reading.covers import split_at_covers
 from lipread.reading.decoding import Decoder
 from lipread.reading.lexicon import COVERED
 from lipread.reading.model import Model
-from lipread.reading.transcript import MOUTH_COVERED, OUTSIDE_GRAMMAR, UNSURE, Part, Segment, Unread
+from lipread.reading.transcript import (
+    CUT_OFF,
+    MOUTH_COVERED,
+    OUTSIDE_GRAMMAR,
+    UNSURE,
+    Part,
+    Segment,
+    Unread,
+)
 from lipread.video.frame import Floats, Pixels
 
 # In seconds.
@@ -28,12 +36,15 @@ class UtteranceReader:
     def __init__(self, model: Model, decoder: Decoder) -> None:
         self.model, self.decoder = model, decoder
         self._held: dict[int, MouthTrack] = {}  # for each face's next track to read
+        self._lost: dict[int, float] = {}  # when each face was last lost in mid-utterance
 
     @property
     def unread_from(self) -> float:
         return min((rest.sightings[0].time for rest in self._held.values()), default=math.inf)
 
     def __call__(self, track: MouthTrack) -> list[Part]:
+        if self.decoder.phrases and (fault := self._not_whole(track)):
+            return [Unread.between(track.times[0], track.times[-1], fault)]
         if held := self._held.get(track.face):
             track = held + track
         said = _read(track, self.model, self.decoder)
@@ -42,6 +53,16 @@ class UtteranceReader:
         elif not track.is_early:
             self._held.pop(track.face, None)
         return said
+
+    def _not_whole(self, track: MouthTrack) -> str | None:
+        """Why a part of a phrase is all that was seen, which could pass for another phrase."""
+        resumes = track.times[0] - self._lost.get(track.face, -math.inf) < PHRASE_PAUSE
+        if track.is_broken or track.goes_on:
+            self._lost[track.face] = track.times[-1]
+        cut = CUT_OFF if resumes or track.is_broken or track.goes_on else None
+        return next(
+            filter(None, (fault for _, fault in self.model.config.limits.split(track))), cut
+        )
 
 
 def _read(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part]:
@@ -102,7 +123,6 @@ def _read_by_ctc(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[
     (times, frames), fps = cut_crops(track, finder.config.crop), finder.config.crop.fps
     stretches = list(split_at_covers(_in_windows(frames, finder), fps))
     if decoder.phrases and (stretches[1:] or np.ptp(times) > longest):
-        # A part of one phrase could pass for another.
         reason = MOUTH_COVERED if any(covered for covered, _, _ in stretches) else OUTSIDE_GRAMMAR
         yield Unread.between(times[0], times[-1], reason)
         return

@@ -33,11 +33,11 @@ class Checkpoints:
         for old in set(self.folder.glob("best-*.ckpt")) - {self.best(best_epoch)}:
             old.unlink()
 
-    def resume(self, settings: dict[str, object], force: bool) -> State | None:
-        """The last state, if a run with these settings left one."""
+    def resume(self, settings: dict[str, object]) -> State | None:
+        """The last state, if a run left one. It must have had these settings."""
+        if not self.last.exists():
+            return None
         try:
-            if not self.last.exists():
-                return None
             state = load(self.last)
             if changed := [
                 name for name, own in settings.items() if state["settings"][name] != own
@@ -45,9 +45,7 @@ class Checkpoints:
                 raise TrainingError(f"{self.folder}: a stopped run differs in its {changed[0]}")
             load(self.best(state["best"]))
         except TrainingError as error:
-            if force:
-                return None
-            raise TrainingError(f"{error}; add --force to start again") from error
+            raise TrainingError(f"{error}; add --restart to drop it and start again") from error
         return state
 
     def remove(self) -> None:

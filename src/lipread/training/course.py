@@ -36,6 +36,7 @@ from lipread.training.settings import DEFAULT_NETWORK, Settings
 from lipread.training.validation import Reading, validate
 
 _SCORED_WITHOUT_DEV = 24  # training clips
+_MAX_PHRASES = 1000
 _WORDS_TO_CALIBRATE = 200
 _SHORTEST_WINDOW = 4.0  # seconds
 
@@ -64,6 +65,15 @@ class Course:
         base = self.base.config if self.base else None
         self.recipe = recipe = settings.recipe(kind.recipe, base, sources.sentences)
         self.schedule = Schedule(recipe.epochs, recipe.rate, recipe.batch_size, recipe.patience)
+        if (
+            recipe.phrases
+            and not grammar
+            and len(set(map(tuple, sources.sentences))) > _MAX_PHRASES
+        ):
+            raise ModelError(
+                f"{self.architecture} picks one of up to {_MAX_PHRASES} phrases, and the clips "
+                "have more texts than that: give --grammar, or use another network"
+            )
         if settings.backbone and (self.base or not kind.pretrained):
             raise ModelError("--backbone is for a new model of a network that has one")
         with hardware.fabric.rank_zero_first(local=True):
@@ -136,6 +146,8 @@ class Course:
             return history[-1]
         if self.recipe.patience and history[-1].dev_loss is not None:
             return min(reversed(history), key=lambda epoch: epoch.dev_loss or 0)
+        if self.recipe.units == "characters":  # by words, silence would beat poor spelling
+            return min(reversed(history), key=lambda epoch: epoch.dev_cer)
         return min(reversed(history), key=lambda epoch: (epoch.dev_wer, epoch.dev_cer))
 
     def config(self, readings: list[Reading]) -> ModelConfig:

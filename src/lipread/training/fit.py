@@ -72,7 +72,7 @@ class Trainer:
             if not math.isfinite(loss := self._step(batch.to(hardware.device), rate)):
                 raise TrainingError(
                     f"training diverged in step {step + 1} of epoch {epoch + 1}, at a learning "
-                    f"rate of {rate:.2g}: start again with a lower --rate"
+                    f"rate of {rate:.2g}: use --restart, with a lower --rate"
                 )
             total += loss
         self.network.eval()
@@ -100,8 +100,14 @@ class Trainer:
 
     def _step(self, batch: Batch, rate: float) -> float:
         """Returns the loss, or NaN if the gradient is not finite."""
-        loss = self._loss(batch)
-        self.hardware.fabric.backward(loss)
+        try:
+            loss = self._loss(batch)
+            self.hardware.fabric.backward(loss)
+        except torch.OutOfMemoryError as error:
+            raise TrainingError(
+                f"the GPU has no room for a batch with {batch.inputs.shape[1]} frames in a clip: "
+                "lower --batch-size or --width, or split long clips"
+            ) from error
         if self.lesson.max_gradient:
             norm = nn.utils.clip_grad_norm_(self.network.parameters(), self.lesson.max_gradient)
             loss = loss + 0 * norm

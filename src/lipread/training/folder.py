@@ -11,7 +11,7 @@ from lipread.files import written_whole
 from lipread.reading import config as layout
 from lipread.reading.alphabet import Outputs
 from lipread.reading.config import ModelConfig
-from lipread.reading.lexicon import SILENCE
+from lipread.reading.lexicon import COVERED, SILENCE
 from lipread.reading.model import Model
 from lipread.training import networks
 from lipread.training.export import check_export, export_onnx
@@ -56,10 +56,10 @@ def load_network(model: Model) -> Network:
 def inherit(network: Network, outputs: Outputs, base: Model) -> None:
     """Take a model's weights, and of its last layer the rows for the outputs that both have."""
     old = load_network(base)
-    # Counted from the end, since a last layer may lack a row for the output after silence.
+    # Counted from the end, since a last layer may lack a row for COVERED.
     was = {name: at - len(base.outputs) for at, name in enumerate(base.outputs.names) if name}
     shared = {at - len(outputs): was[name] for at, name in enumerate(outputs.names) if name in was}
-    shared[SILENCE] = SILENCE
+    shared |= {COVERED - len(outputs): COVERED - len(base.outputs), SILENCE: SILENCE}
     for mine, theirs in zip(network.output.parameters(), old.output.parameters(), strict=True):
         mine.data[list(shared)] = theirs.data[list(shared.values())]
         theirs.data = mine.data

@@ -15,12 +15,14 @@ from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 from lightning.fabric.strategies.ddp import DDPStrategy
 
+from lipread.errors import TrainingError
 from lipread.parallel import usable_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _PATIENCE = timedelta(days=1)  # the others wait while one process crops a corpus
+_MAX_LOADERS = 12  # each holds two batches in shared memory
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's numbers for them
 
 
@@ -35,7 +37,12 @@ class Hardware:
         self.threads = threads or max(usable_cores() // here, 1)
         self.machine_threads = self.threads * here
         gpu = torch.cuda.is_available()
-        self.loaders = self.threads - 1 if gpu else 0
+        if gpu and here > (count := torch.cuda.device_count()):
+            raise TrainingError(
+                f"each of {here} processes needs a GPU, and this machine has {count}"
+            )
+        torch.backends.cudnn.deterministic = True
+        self.loaders = min(self.threads - 1, _MAX_LOADERS) if gpu else 0
         torch.set_num_threads(self.threads - self.loaders)
         self.fabric = Fabric(
             accelerator="cuda" if gpu else "cpu",

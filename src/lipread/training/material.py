@@ -3,7 +3,8 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -12,8 +13,8 @@ import numpy as np
 from lipread.corpus.cache import decompress
 from lipread.corpus.manifest import Clip
 from lipread.corpus.origin import Origin, Reserved
-from lipread.corpus.pack import CroppedClip, Sources
-from lipread.errors import CorpusError, LipreadError
+from lipread.corpus.pack import CroppedClip, Sources, crop_clips
+from lipread.errors import CorpusError, LipreadError, TrainingError
 from lipread.face.crop import CropSpec
 from lipread.parallel import Progress
 from lipread.training.clips import TrainingClip
@@ -39,13 +40,15 @@ class Material:
         self._reserved, self._unpacked = Reserved(), 0
 
     def test(self, clips: list[Clip]) -> list[Clip]:
-        """They are not looked at. One that is missing is named now, and will count as missed."""
-        for clip in clips:
-            try:
-                self._reserved.add(Origin.of(clip), f"the test clip {clip}")
-            except CorpusError as error:
-                self.tell(f"cannot test on {error}")
+        """One that cannot be used is named now, and will count as missed."""
+        plain = [replace(clip, alignment=None) for clip in clips]
+        stream = crop_clips(plain, self.spec, self.hardware.machine_threads)
+        for clip, cropped in zip(clips, self.progress(stream, len(clips), "Checking"), strict=True):
+            if isinstance(cropped, LipreadError):
+                self.tell(f"cannot test on {cropped}")
                 self.left_out += 1
+            with suppress(CorpusError):
+                self._reserved.add(Origin.of(clip), f"the test clip {clip}")
         return clips
 
     def dev(self, sources: Sources) -> list[TrainingClip]:
@@ -105,7 +108,10 @@ class Material:
             check_fit(label.words, len(frames), self.units)
         clip = TrainingClip.of(label, times, path, self.spec.fps)
         if self.hardware.leads_machine:
-            np.save(path, frames)
+            try:
+                np.save(path, frames)
+            except OSError as error:
+                raise TrainingError(f"{self.folder}: no room to unpack the clips") from error
         self._unpacked += 1
         # Not its pixels, which another processor may round differently.
         self.fingerprint.update(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from filelock import FileLock, Timeout
 
 from lipread.corpus.evaluation import Evaluation, read_clips
 from lipread.corpus.scoring import error_rates
@@ -56,14 +57,14 @@ def train(
     if not hardware.leads:
         progress, tell = quietly, lambda message: None
     keep_freed_memory()
-    with _room_for_frames(saved.folder, hardware) as frames:
+    with _workroom(saved.folder, hardware) as frames:
         course = Course(settings, frames, hardware, progress, tell)
         history, best = _fit(course, saved, out, progress, tell)
         weights = checkpoints.load(saved.best(best.epoch)) if hardware.leads else {}
         course.network.load_state_dict(hardware.fabric.broadcast(weights), strict=False)
         config, outcome = course.config(course.validate()), None
         if hardware.leads:
-            outcome = _finish(course, config, history, best, out, progress)
+            outcome = _finish(course, config, history, best, frames, out, progress)
             saved.remove()
         hardware.fabric.barrier()
     return outcome
@@ -78,7 +79,7 @@ def _fit(
         raise TrainingError("the processes do not all have the same clips and settings")
     trainer = Trainer(course.network, course.lesson, schedule, hardware, course.settings.seed)
     history: list[Epoch] = []
-    state = saved.resume(identity, course.settings.force) if hardware.leads else None
+    state = saved.resume(identity) if hardware.leads and not course.settings.restart else None
     if state := hardware.fabric.broadcast(state):  # other machines may not see the folder
         trainer.restore(state)
         history = msgspec.json.decode(state["history"], type=list[Epoch])
@@ -126,35 +127,43 @@ def _finish(
     config: ModelConfig,
     history: list[Epoch],
     best: Epoch,
+    scratch: Path,
     out: Path,
     progress: Progress,
 ) -> Outcome:
-    network = course.network
+    """The model reaches `out` last of all, so that until then the run can resume."""
+    network, test = course.network.cpu().eval(), None
     samples = [plain_view(frames_in(clip.stored), network.crop) for clip in course.train[:2]]
-    files = model_files(network.cpu().eval(), config, course.grammar, samples)
-    plot_curves(out, history, best.epoch, course.scored_on)
-    write_model(out, files, write_card(course, config, history, best, None))
-    test = None
+    files = model_files(network, config, course.grammar, samples)
     if course.test:
-        results = read_clips(
-            load_model(out.absolute()), course.test, course.hardware.machine_threads
-        )
+        write_model(scratch, files, "")
+        results = read_clips(load_model(scratch), course.test, course.hardware.machine_threads)
         test = Evaluation.of(list(progress(results, len(course.test), "Testing")), config)
-        write_model(out, {}, write_card(course, config, history, best, test))
+    plot_curves(out, history, best.epoch, course.scored_on)
+    write_model(out, files, write_card(course, config, history, best, test))
     return Outcome(len(config.words), len(course.train), course.left_out, test)
 
 
 @contextmanager
-def _room_for_frames(unfinished: Path, hardware: Hardware) -> Iterator[Path]:
-    """A private folder for each machine. A run that fails to start leaves nothing behind."""
+def _workroom(unfinished: Path, hardware: Hardware) -> Iterator[Path]:
+    """A private folder for each machine, for one run at a time. None of it outlasts the run."""
     folder = unfinished / f"frames-{hardware.fabric.node_rank}"
-    made = [path for path in (unfinished.parent,) if not path.exists()]
+    if not hardware.leads_machine:
+        hardware.fabric.barrier()
+        yield folder
+        return
+    made = [] if unfinished.parent.exists() else [unfinished.parent]
     folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
-        yield folder
+        lock = FileLock(folder / "lock").acquire(blocking=False)
+    except Timeout:
+        raise TrainingError(f"{unfinished.parent}: another run is training into it now") from None
+    try:
+        with lock:
+            hardware.fabric.barrier()
+            yield folder
     finally:
-        if hardware.leads_machine:
-            shutil.rmtree(folder, ignore_errors=True)
-            for path in (unfinished, *made):
-                with suppress(OSError):
-                    path.rmdir()
+        shutil.rmtree(folder, ignore_errors=True)
+        for path in (unfinished, *made):
+            with suppress(OSError):
+                path.rmdir()

@@ -34,7 +34,8 @@ class Settings:
     corpus: str | None = None
     notes: Path | None = None
     seed: int = 0
-    force: bool = False
+    force: bool = False  # replace a finished model
+    restart: bool = False  # drop a stopped run
 
     def recipe(
         self, preset: Recipe, base: ModelConfig | None, sentences: list[list[str]]

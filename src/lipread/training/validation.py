@@ -39,7 +39,7 @@ def validate(
         inputs = torch.from_numpy(inputs_of(clip, network.crop)).to(hardware.device)
         log_probs = network.read(inputs[None])[0].cpu().numpy()
         if math.isnan(log_probs.sum()):
-            raise TrainingError("training diverged: start again with a lower --rate")
+            raise TrainingError("training diverged: use --restart, with a lower --rate")
         found = [word for sentence in decoder.candidates(log_probs) for word in sentence.words]
         said, text = " ".join(clip.label.words), " ".join(word.word for word in found)
         loss = lesson.loss_of(clip.label.words, log_probs)

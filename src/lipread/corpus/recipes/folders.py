@@ -13,6 +13,8 @@ from lipread.text import words_of
 
 Labels = Literal["folders", "files"]
 
+_SPLITS = {"train", "training", "dev", "val", "valid", "validation", "test", "testing"}
+
 
 def find_clips(
     root: Path, labels: Labels | None = None, speakers: bool = False, language: str = ""
@@ -31,6 +33,10 @@ def find_clips(
         stills = dict.fromkeys(path.parent for path in files if is_picture(path.name))
         filmed = {folder for video in videos for folder in video.parents}
         videos += [folder for folder in stills if folder not in filmed and folder != root]
+        firsts = {video.relative_to(root).parts[0].lower() for video in videos}
+        if firsts and firsts <= _SPLITS:
+            names = ", ".join(sorted(firsts))
+            raise CorpusError(f"{root}: {names} are splits and not labels; list each on its own")
     if not videos:
         raise CorpusError(f"{root}: it holds no video")
     for video in videos:
