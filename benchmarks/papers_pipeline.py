@@ -12,30 +12,12 @@ import cv2
 import dlib
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-PARAMETERS = 1_310_653
+from lipread.training.networks.lipsynclite import LipSyncLite
 
 _POINTS_FILE = "face_recognition_models/models/shape_predictor_68_face_landmarks.dat"
 _CROP = (140, 46)
-
-
-class LipSyncLite(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.front = nn.Sequential(
-            *_block(1, 32, (3, 5, 5)), *_block(32, 64, (3, 3, 3)), *_block(64, 96, (3, 3, 3))
-        )
-        encoders = [nn.TransformerEncoderLayer(256, 4, 512, batch_first=True) for _ in range(2)]
-        self.back = nn.Sequential(nn.Linear(96, 256), *encoders, nn.Linear(256, 29))
-
-    def forward(self, crops: Tensor) -> Tensor:
-        return self.back(self.front(crops[None, None]).mean((3, 4)).transpose(1, 2))
-
-
-def _block(inputs: int, outputs: int, kernel: tuple[int, int, int]) -> list[nn.Module]:
-    convolution = nn.Conv3d(inputs, outputs, kernel, padding="same")
-    return [convolution, nn.BatchNorm3d(outputs), nn.ReLU(), nn.MaxPool3d((1, 2, 2))]
 
 
 class PapersPipeline:
@@ -44,8 +26,7 @@ class PapersPipeline:
         self.detector = dlib.get_frontal_face_detector()
         points_file = distribution("face_recognition_models").locate_file(_POINTS_FILE)
         self.predictor = dlib.shape_predictor(str(points_file))
-        self.network = LipSyncLite().eval()
-        assert sum(parameter.numel() for parameter in self.network.parameters()) == PARAMETERS
+        self.network = LipSyncLite(outputs=29).eval()
 
     def __call__(self, video: Path, upsample: int) -> Tensor:
         """`upsample` doubles the frame that many times before the detector sees it."""
@@ -57,7 +38,7 @@ class PapersPipeline:
                 rgb = np.ascontiguousarray(converter.reformat(frame, format="rgb24").to_ndarray())
                 crops += [self._crop(rgb, face) for face in list(self.detector(rgb, upsample))[:1]]
         with torch.inference_mode():
-            return self.network(torch.from_numpy(np.stack(crops)) / 255).argmax(-1)
+            return self.network(torch.from_numpy(np.stack(crops))[None]).argmax(-1)
 
     def _crop(self, rgb: np.ndarray, face: dlib.rectangle) -> np.ndarray:
         points = np.array([(point.x, point.y) for point in self.predictor(rgb, face).parts()])

@@ -7,7 +7,6 @@ calibration and its thresholds for declining.
 """
 
 import json
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,12 +15,11 @@ from pathlib import Path
 from calibrate import calibrate
 from measure import measure
 
+from lipread.corpus.recipes.grid import GRAMMAR
+
 HERE = Path(__file__).parent
 FOLDS = [("s4", "s34"), ("s3", "s26"), ("s5", "s32"), ("s30", "s31")]
 EPOCHS, FOLD_EPOCHS = 230, 55
-
-# glibc would hand each step's buffers back to the system, which costs an eighth of the time.
-KEEP_MEMORY = {f"MALLOC_{limit}_THRESHOLD_": str(2**31) for limit in ("TRIM", "MMAP")}
 
 Row = dict[str, str]
 
@@ -44,11 +42,13 @@ def train(folder: Path, rows: list[Row], epochs: int) -> None:
     """One core each, since the number of threads changes the weights."""
     if (folder / "model" / "config.json").exists():
         return
-    command = ["train", write_rows(folder / "train.jsonl", rows), "--out", folder / "model"]
+    manifest = write_rows(folder / "train.jsonl", rows)
+    (grammar := folder / "grammar.txt").write_text(GRAMMAR)
+    command = ["train", manifest, "--out", folder / "model"]
     command += ["--epochs", str(epochs), "--seed", "0", "--threads", "1", "--corpus", "GRID"]
-    command += ["--grammar", HERE / "grammar.txt"]
+    command += ["--grammar", grammar]
     # Its exit code is 1 even if it only left a clip out.
-    subprocess.run([sys.executable, "-m", "lipread", *command], env=os.environ | KEEP_MEMORY)
+    subprocess.run([sys.executable, "-m", "lipread", *command])
     if not (folder / "model" / "config.json").exists():
         sys.exit(f"{folder}: training failed")
 

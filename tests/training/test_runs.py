@@ -11,11 +11,13 @@ import pytest
 import safetensors.torch
 import torch
 import with_tiny
+from alterations import Take, covered_for_half_a_second
 from helpers import rgb_frames
 from hypothesis import given
 from hypothesis import strategies as st
 
 import lipread
+from lipread.corpus.manifest import read_manifest
 from lipread.parallel import quietly
 from lipread.training import checkpoints
 from lipread.training import run as running
@@ -92,9 +94,8 @@ def test_a_killed_run_resumes_and_ends_as_if_it_had_not_been_stopped(run, few, r
     reader, frames = lipread.load_model(killed), rgb_frames(rows("dev")[0]["video"])
     assert reader.transcribe(frames).text.startswith("bin blue")
     assert not reader.transcribe(np.repeat(frames[30:31], 60, axis=0)).words
-    frames[:, 192:235, 125:200] = np.arange(len(frames))[:, None, None, None] % 9 * 3 + 90
-    covered = reader.transcribe(frames)
-    assert (covered.words, covered.failure) == ([], "something covers the mouth")
+    covered = reader.transcribe(covered_for_half_a_second(Take(read_manifest(train[1])[0])).frames)
+    assert "something covers the mouth" in [part.reason for part in covered.unread]
 
     code, _, err = run(*train, "--out", killed)
     assert (code, "--force" in err, log_of(killed)) == (1, True, log)
