@@ -22,7 +22,7 @@ from lipread.text import words_of
         ("m.csv", 'video,text,start,mouth\na/b.mp4,"Go, now",1.5,TRUE\n'),
         (
             "m.csv",
-            "My clips;;;\r\n\r\nVideo ; TEXT;Start;Mouth;\r\n;;;\r\na/b.mp4; go now ;1.5;yes;\r\n",
+            "My clips;;;\r\n\r\nVideo ; TEXT;Start;Mouth;\r\n;;;\r\na/b.mp4; go now ;1,5;yes;\r\n",
         ),
         ("m.tsv", '"video"\t"text"\t"start"\t"mouth"\n"a/b.mp4"\t"go now"\t1.5\tTRUE\n'),
         ("m.tsv", "mouth\tstart\ttext\tvideo\tend\ntrue\t1.5\tgo, now\ta/b.mp4\n"),
@@ -46,7 +46,8 @@ def test_manifests_as_people_save_them(tmp_path, name, content):
         ("m.csv", b"video,text\na,go, now", "line 2: more cells"),
         ("m.csv", b'video,text\na,"go\nb,now\n', "unexpected end of data"),
         ("m.csv", b"video,text,text\na,b,c", "'text' twice"),
-        ("m.csv", b"video;text;start\na;b;1,5", "line 2: start is '1,5'"),
+        ("m.csv", b'video,text,start\na,b,"1,5"', "line 2: start is '1,5'"),
+        ("m.csv", b"video,text\na,\nb,go\nc,", "line 2: a has no text; line 4: c has no text"),
         ("m.csv", b"video,text,start,end\na,b,2,1", "not after start"),
         ("m.csv", b"video,text,mouth\na,b,maybe", "true or false"),
         ("m.csv", b"video,text,face\na,b,left", "a face's number"),

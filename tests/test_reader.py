@@ -145,3 +145,23 @@ def test_reading_needs_no_torch_and_turns_telemetry_off(clip):
         [sys.executable, "-c", program, clip], text=True, env=environment
     )
     assert output == f"{SENTENCE} 1\n"
+
+
+def test_only_a_name_that_starts_with_hf_is_downloaded(reader, clip, monkeypatch):
+    asked = []
+
+    def download(name, allow_patterns):
+        asked.append(name)
+        if name != "owner/model":
+            raise OSError("404 Client Error\nRepository Not Found")
+        return reader.model.folder
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    assert lipread.load_model("hf:owner/model").transcribe(clip).text == SENTENCE
+    for name, cause in {
+        "hf:owner/other": "cannot be downloaded: 404",
+        "a/b": "not a model",
+    }.items():
+        with pytest.raises(lipread.LipreadError, match=cause):
+            lipread.load_model(name)
+    assert asked == ["owner/model", "owner/other"]

@@ -112,7 +112,7 @@ def _json_rows(text: str) -> Iterator[tuple[int, Row]]:
             raise CorpusError(f"line {number}: not a JSON object; a manifest has one on each line")
         row = {}
         for key, value in record.items():
-            if (name := key.strip().lower()) in _COLUMNS and isinstance(value, list | dict):
+            if (name := _column(key)) in _COLUMNS and isinstance(value, list | dict):
                 raise CorpusError(f"line {number}: {name} must be a single value")
             row[name] = "" if value is None else str(value).strip()
         yield number, row
@@ -132,8 +132,13 @@ def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
                 raise csv.Error(
                     f"more cells than the header has; quote text that holds {separator!r}"
                 )
-            if any(row) and [cell.lower() for cell in row] != header:
-                yield above + table.line_num, dict(zip(header, row, strict=False))
+            if any(row) and list(map(_column, row)) != header:
+                named = dict(zip(header, row, strict=False))
+                if separator == ";":  # which is what spreadsheets use where decimals have a comma
+                    named |= {
+                        k: named[k].replace(",", ".") for k in named.keys() & {"start", "end"}
+                    }
+                yield above + table.line_num, named
     except csv.Error as error:
         raise CorpusError(f"line {above + table.line_num}: {error}") from None
 
@@ -141,9 +146,13 @@ def _table_rows(text: str) -> Iterator[tuple[int, Row]]:
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     for (index, line), separator in product(enumerate(lines[:_MAX_TITLE_LINES]), ",\t;|"):
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        if set(names := [cell.strip().lower() for cell in cells]) >= _REQUIRED:
+        if set(names := list(map(_column, cells))) >= _REQUIRED:
             return index, separator, names
     raise CorpusError("no header line names the columns 'video' and 'text'")
+
+
+def _column(heading: str) -> str:
+    return heading.strip().lower().replace(" ", "_")
 
 
 def _clip(row: Row, folder: Path, wordless: bool) -> Clip:

@@ -32,6 +32,7 @@ from lipread.training.lessons.frames import FrameLesson
 from lipread.training.lessons.labels import LabelledClip, count_parts
 from lipread.training.lessons.lesson import Lesson
 from lipread.training.material import Material
+from lipread.training.network import Network, Recipe
 from lipread.training.settings import DEFAULT_NETWORK, Settings
 from lipread.training.validation import Reading, validate
 
@@ -53,63 +54,24 @@ class Course:
         self.settings, self.hardware = settings, hardware
         self.notes = read_text(settings.notes, LipreadError) if settings.notes else ""
         self.grammar = read_text(settings.grammar, GrammarError) if settings.grammar else None
-        grammar = (
-            None if self.grammar is None else Grammar.parse(self.grammar, str(settings.grammar))
-        )
+        self._parsed_grammar()
         self.base = Model(settings.start_from) if settings.start_from else None
         self.base_card = read_text(self.base.folder / CARD_FILE, ModelError) if self.base else ""
         self.architecture, width = self._architecture()
         kind = networks.find(self.architecture)
-        sources, dev = Sources(settings.train, kind.crop), Sources(settings.dev, kind.crop)
-        test = read_manifest(settings.test) if settings.test else []
-        base = self.base.config if self.base else None
-        self.recipe = recipe = settings.recipe(kind.recipe, base, sources.sentences)
+        sources = Sources(settings.train, kind.crop)
+        self.recipe = recipe = self._recipe(kind, sources.sentences)
         self.schedule = Schedule(recipe.epochs, recipe.rate, recipe.batch_size, recipe.patience)
-        if (
-            recipe.phrases
-            and not grammar
-            and len(set(map(tuple, sources.sentences))) > _MAX_PHRASES
-        ):
-            raise ModelError(
-                f"{self.architecture} picks one of up to {_MAX_PHRASES} phrases, and the clips "
-                "have more texts than that: give --grammar, or use another network"
-            )
-        if settings.backbone and (self.base or not kind.pretrained):
-            raise ModelError("--backbone is for a new model of a network that has one")
         with hardware.fabric.rank_zero_first(local=True):
-            backbone = None
-            if kind.pretrained and not self.base:
-                backbone = hub.folder_of(settings.backbone or kind.pretrained)
-            material = Material(kind.crop, recipe.units, frames, hardware, progress, tell)
-            self.test = material.test(test)
-            self.dev = material.dev(dev) if settings.dev else []
-            self.train = material.train(sources, settings.alignments)
-        if settings.hold_out:
-            self.train, held = material.hold_out(self.train, settings.hold_out, settings.seed)
-            self.dev += held
-        self.left_out, self._fingerprint = material.left_out, material.fingerprint.hexdigest()
-
-        self.lesson = self._lesson(kind.crop)
-        self.phrases = self._phrases() if recipe.phrases and not grammar else {}
-        if self.phrases:
-            self.grammar = "".join(f"{text}\n" for text in self.phrases)
-            grammar = Grammar.parse(self.grammar, "the list of phrases")
-        method = None if grammar else "greedy"
-        self._decoder = Decoder(
-            self.lesson.outputs, kind.crop.fps, grammar, method, phrases=bool(self.phrases)
-        )
-
-        torch.manual_seed(settings.seed)
-        self.network = kind(len(self.lesson.outputs), width)
-        if self.base:
-            inherit(self.network, self.lesson.outputs, self.base)
-        elif backbone:
-            self.network.load_backbone(backbone)
-        if kind.pretrained:
-            add_features(
-                self.train, self.network, VARIED_VIEWS * recipe.augment, hardware, progress
+            backbone = self._backbone(kind)
+            self._gather(
+                sources, Material(kind.crop, recipe.units, frames, hardware, progress, tell)
             )
-            add_features(self.dev, self.network, 0, hardware, progress)
+        self.lesson = self._lesson(kind.crop)
+        self.phrases = self._phrases() if recipe.phrases and self.grammar is None else {}
+        self.grammar = "".join(f"{text}\n" for text in self.phrases) or self.grammar
+        self._decoder = self._quick_decoder(kind.crop.fps)
+        self.network = self._network(kind, width, backbone, progress)
         tell(
             f"training {self.architecture} on {len(self.train)} clips, with {recipe.units} as units"
             f", for {recipe.epochs} epochs on {hardware}; each is scored {self.scored_on}"
@@ -187,6 +149,59 @@ class Course:
         if (name or own[0], width or own[1]) != own:
             raise ModelError(f"{self.settings.start_from} is {own[0]} at width {own[1]:g}")
         return own
+
+    def _parsed_grammar(self) -> Grammar | None:
+        name = str(self.settings.grammar or "the list of phrases")
+        return None if self.grammar is None else Grammar.parse(self.grammar, name)
+
+    def _recipe(self, kind: type[Network], sentences: list[list[str]]) -> Recipe:
+        recipe = self.settings.recipe(
+            kind.recipe, self.base.config if self.base else None, sentences
+        )
+        texts = len(set(map(tuple, sentences)))
+        if recipe.phrases and self.grammar is None and texts > _MAX_PHRASES:
+            raise ModelError(
+                f"{self.architecture} picks one of up to {_MAX_PHRASES} phrases, and the clips "
+                f"have {texts} texts: give --grammar, or use another network"
+            )
+        return recipe
+
+    def _backbone(self, kind: type[Network]) -> Path | None:
+        if kind.pretrained and not self.base:
+            return hub.folder_of(self.settings.backbone or kind.pretrained)
+        if self.settings.backbone:
+            raise ModelError("--backbone is for a new model of a network that has one")
+        return None
+
+    def _gather(self, sources: Sources, material: Material) -> None:
+        settings = self.settings
+        dev = Sources(settings.dev, material.spec)
+        self.test = material.test(read_manifest(settings.test)) if settings.test else []
+        self.dev = material.dev(dev) if settings.dev else []
+        self.train = material.train(sources, settings.alignments)
+        if settings.hold_out:
+            self.train, held = material.hold_out(self.train, settings.hold_out, settings.seed)
+            self.dev += held
+        self.left_out, self._fingerprint = material.left_out, material.fingerprint.hexdigest()
+
+    def _quick_decoder(self, fps: float) -> Decoder:
+        grammar = self._parsed_grammar()
+        method = None if grammar else "greedy"
+        return Decoder(self.lesson.outputs, fps, grammar, method, phrases=bool(self.phrases))
+
+    def _network(
+        self, kind: type[Network], width: float, backbone: Path | None, progress: Progress
+    ) -> Network:
+        torch.manual_seed(self.settings.seed)
+        network = kind(len(self.lesson.outputs), width)
+        if self.base:
+            inherit(network, self.lesson.outputs, self.base)
+        elif backbone:
+            network.load_backbone(backbone)
+        if kind.pretrained:
+            for clips, views in ((self.train, VARIED_VIEWS * self.recipe.augment), (self.dev, 0)):
+                add_features(clips, network, views, self.hardware, progress)
+        return network
 
     def _lesson(self, crop: CropSpec) -> Lesson:
         recipe, seed = self.recipe, self.settings.seed
