@@ -21,12 +21,13 @@ from lipread.corpus.manifest import read_manifest
 from lipread.parallel import quietly
 from lipread.training import checkpoints
 from lipread.training import run as running
+from lipread.training.calibration import declining_of
 from lipread.training.course import Course
 from lipread.training.fit import Schedule, Trainer
 from lipread.training.hardware import Hardware
 from lipread.training.network import Recipe
 from lipread.training.settings import Settings
-from lipread.training.validation import mean_loss
+from lipread.training.validation import Reading, mean_loss
 
 TINY = ["--arch", "tiny", "--threads", 1]
 
@@ -243,7 +244,17 @@ def test_fine_tuning_starts_from_the_outputs_that_both_models_have(few, reader, 
         )
         assert torch.equal(new[own], old[theirs])
     assert torch.equal(new[0], old[0])
-    assert reader.model.config.trained_on[0] in course.config([]).trained_on
+    assert reader.model.config.trained_on[0] in course.config().trained_on
+
+
+def test_a_model_that_spells_declines_what_is_weaker_than_its_dev_clips():
+    def floor(supports, units="characters"):
+        dev = [Reading("", "", None, [support] * 6, None) for support in supports]
+        return declining_of(dev, Recipe(units, 1, 1, 1)).min_free_support
+
+    assert 0.7 < floor(np.linspace(0.8, 0.9, 50)) < 0.8
+    assert floor([0.1] * 50) < floor([0.1] * 5) < floor([1] * 50) < 1
+    assert floor([1] * 50, "words") == floor([], "parts")
 
 
 def test_the_rate_is_halved_after_five_flat_epochs():

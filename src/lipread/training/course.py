@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -9,18 +10,18 @@ import torch
 from lipread import hub
 from lipread.corpus.manifest import read_manifest
 from lipread.corpus.pack import Sources
-from lipread.corpus.reliability import fit_calibration
 from lipread.errors import GrammarError, LipreadError, ModelError
 from lipread.face.crop import CropSpec
 from lipread.face.utterances import MAX_UTTERANCE
 from lipread.files import read_text
 from lipread.parallel import Progress
 from lipread.reading.alphabet import Alphabet
-from lipread.reading.config import CARD_FILE, Calibration, Ctc, ModelConfig, TrainingData
+from lipread.reading.config import CARD_FILE, Ctc, ModelConfig, TrainingData
 from lipread.reading.decoding import Decoder
 from lipread.reading.grammar import Grammar
 from lipread.reading.model import Model
 from lipread.training import networks
+from lipread.training.calibration import calibration_of, declining_of
 from lipread.training.fit import Schedule
 from lipread.training.folder import inherit
 from lipread.training.hardware import Hardware
@@ -38,7 +39,6 @@ from lipread.training.validation import Reading, validate
 
 _SCORED_WITHOUT_DEV = 24  # training clips
 _MAX_PHRASES = 1000
-_WORDS_TO_CALIBRATE = 200
 _SHORTEST_WINDOW = 4.0  # seconds
 
 
@@ -68,7 +68,7 @@ class Course:
                 sources, Material(kind.crop, recipe.units, frames, hardware, progress, tell)
             )
         self.lesson = self._lesson(kind.crop)
-        self.phrases = self._phrases() if recipe.phrases and self.grammar is None else {}
+        self.phrases = self._phrases() if recipe.phrases else {}
         self.grammar = "".join(f"{text}\n" for text in self.phrases) or self.grammar
         self._decoder = self._quick_decoder(kind.crop.fps)
         self.network = self._network(kind, width, backbone, progress)
@@ -112,8 +112,9 @@ class Course:
             return min(reversed(history), key=lambda epoch: epoch.dev_cer)
         return min(reversed(history), key=lambda epoch: (epoch.dev_wer, epoch.dev_cer))
 
-    def config(self, readings: list[Reading]) -> ModelConfig:
-        """`readings` are the finished network's."""
+    def config(self) -> ModelConfig:
+        """For the network as it is now. Every process must ask."""
+        dev = self.validate() if self.dev else []
         labels, outputs, ctc = [clip.label for clip in self.train], self.lesson.outputs, None
         if isinstance(outputs, Alphabet):
             seconds = 1.25 * max(clip.length for clip in self.train) / self.network.crop.fps
@@ -135,8 +136,8 @@ class Course:
             ctc=ctc,
             has_grammar=self.grammar is not None,
             phrases=self.phrases,
-            declining=self.recipe.declining,
-            calibration=_calibration(readings if self.dev else []),
+            declining=declining_of(dev, self.recipe),
+            calibration=calibration_of(dev),
             trained_on=[*(self.base.config.trained_on if self.base else []), data],
             network_sha256="",
         )
@@ -164,7 +165,7 @@ class Course:
                 f"{self.architecture} picks one of up to {_MAX_PHRASES} phrases, and the clips "
                 f"have {texts} texts: give --grammar, or use another network"
             )
-        return recipe
+        return replace(recipe, phrases=recipe.phrases and self.grammar is None)
 
     def _backbone(self, kind: type[Network]) -> Path | None:
         if kind.pretrained and not self.base:
@@ -218,11 +219,3 @@ class Course:
         for clip in self.train:
             languages[" ".join(clip.label.words)][clip.label.language] += 1
         return {text: languages[text].most_common(1)[0][0] for text in sorted(languages)}
-
-
-def _calibration(readings: list[Reading]) -> Calibration:
-    supports = [support for reading in readings for support in reading.supports]
-    if len(supports) < _WORDS_TO_CALIBRATE:
-        return Calibration()
-    fitted = fit_calibration(supports, [right for each in readings for right in each.score.right])
-    return fitted if fitted.slope > 0 else Calibration()

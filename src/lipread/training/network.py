@@ -1,6 +1,6 @@
 """What the trainer needs of a network. docs/networks.md says how to add one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 
 from lipread.face.crop import CropSpec
-from lipread.reading.config import Declining
 
 Units = Literal["parts", "words", "characters"]  # parts of words, frame by frame; or else by CTC
 
@@ -26,7 +25,6 @@ class Recipe:
     augment: bool = False
     search: Literal["greedy", "beam"] = "beam"
     phrases: bool = False  # each utterance is one of the training texts
-    declining: Declining = field(default_factory=Declining)
 
 
 class Network(nn.Module):

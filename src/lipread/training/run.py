@@ -62,7 +62,7 @@ def train(
         history, best = _fit(course, saved, out, progress, tell)
         weights = checkpoints.load(saved.best(best.epoch)) if hardware.leads else {}
         course.network.load_state_dict(hardware.fabric.broadcast(weights), strict=False)
-        config, outcome = course.config(course.validate()), None
+        config, outcome = course.config(), None
         if hardware.leads:
             outcome = _finish(course, config, history, best, frames, out, progress)
             saved.remove()
