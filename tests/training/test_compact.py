@@ -104,10 +104,18 @@ def test_flow_follows_a_picture_whatever_its_tones():
 @pytest.mark.parametrize(("aligned", "start"), [(False, 12), (True, 3)])
 def test_realigning_follows_the_network_but_stays_near_an_alignment_file(aligned, start):
     lexicon = Lexicon({"go": 2})
-    scores = outputs(lexicon, spoken(lexicon, "_ _ _ _ go _"))
+    scores = outputs(lexicon, spoken(lexicon, "_ _ _ _ go _"), 0.9 if aligned else 0.999)
     clip = LabelledClip(np.zeros((21, 1, 1)), 21, "", [Span("go", 3, 9)], aligned)
     clip.realign(scores, lexicon)
     spoken_frames = np.flatnonzero(clip.units)
     assert clip.spans[0].start == start
     assert abs(spoken_frames[0] - start) <= 2
     assert np.unique(clip.units[spoken_frames]).tolist() == list(lexicon.units["go"])
+
+
+def test_words_do_not_creep_into_the_stillness_around_them():
+    lexicon = Lexicon({"go": 2})
+    leaning = outputs(lexicon, [2] * 10 + [3] * 10, sure=0.7)  # to the word, in every frame
+    clip = LabelledClip(np.zeros((20, 1, 1)), 20, "", [Span("go", 6, 14)], aligned=False)
+    clip.realign(leaning, lexicon)
+    assert clip.spans == [Span("go", 6, 14)]

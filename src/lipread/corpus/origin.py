@@ -42,7 +42,7 @@ class Reserved:
     """The clips that are kept for scoring."""
 
     def __init__(self) -> None:
-        self._by_video = defaultdict[bytes | str, list[tuple[Origin, str]]](list)
+        self._by_video = defaultdict[object, list[tuple[Origin, str]]](list)
 
     def add(self, origin: Origin, description: str) -> None:
         for key in filter(None, (origin.digest, origin.title)):

@@ -90,5 +90,5 @@ def keep_freed_memory() -> None:
 
 def _has_bfloat16(gpu: bool) -> bool:
     if gpu:
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

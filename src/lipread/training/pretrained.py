@@ -22,7 +22,7 @@ def load_pretrained(kind: type[Kind], folder: Path) -> Kind:
     except Exception as error:  # its errors share no narrower base
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(f"{folder}: it does not load as {kind.__name__}: {cause}") from error
-    model: Kind = loaded[0]
     if loaded[1]["missing_keys"]:
         raise ModelError(f"{folder}: it does not hold the weights of a {kind.__name__}")
-    return model.float().eval()
+    model: Kind = loaded[0].float().eval()
+    return model

@@ -16,6 +16,7 @@ from lipread.video.frame import Floats, Pixels
 Units = NDArray[np.int64]
 
 _MAX_PARTS = 12
+_STILLNESS = 5.0  # in log probability, for silence before and after the motion
 _LEEWAY = 2  # frames by which the lips may lead or lag the sound that a file aligned
 
 
@@ -27,6 +28,9 @@ class LabelledClip:
     spans: list[Span]
     aligned: bool  # by a file; otherwise the spans are a guess that training improves
     units: Units = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._moving = slice(self.spans[0].start, self.spans[-1].end)
 
     @classmethod
     def of(cls, clip: TrainingClip) -> "LabelledClip":
@@ -54,6 +58,10 @@ class LabelledClip:
                 expected[start + _LEEWAY : max(end - _LEEWAY, 0), SILENCE] = False
                 expected[max(start - _LEEWAY, 0) : end + _LEEWAY, lexicon.units[word]] = True
             scores = np.where(expected, scores, scores - 9)
+        else:  # or the first and last words creep outwards, until no silence is left to learn
+            scores = scores.copy()
+            scores[: self._moving.start, SILENCE] += _STILLNESS
+            scores[self._moving.stop :, SILENCE] += _STILLNESS
         words = [span.word for span in self.spans]
         if edges := align_parts(words, scores, lexicon):
             self.units = _units_between(words, edges, self.length, lexicon)
