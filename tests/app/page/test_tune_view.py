@@ -20,7 +20,7 @@ def few_epochs(monkeypatch):
     program = """
 from lipread import cli
 from lipread.training import adapt
-adapt._SCHEDULE = adapt.Schedule(epochs=3, rate=1e-3)
+adapt._SCHEDULE = adapt.Schedule(epochs=3, rate=1e-3, batch_size=8)
 cli.main()"""
 
     def shortened(command, **options):
