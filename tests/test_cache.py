@@ -11,7 +11,7 @@ from lipread.corpus.manifest import Clip
 from lipread.corpus.pack import Sources
 from lipread.errors import CorpusError
 from lipread.face.crop import LIPS_AND_CHIN, Crops
-from lipread.phrases.features import LIPS_ONLY
+from lipread.face.deformation import LIPS_ONLY
 
 
 @given(st.integers(1, 40))

@@ -47,12 +47,23 @@ def write_private(path: Path, content: bytes) -> None:
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """A scratch path of the same name, which takes the place of `path` if the block succeeds."""
+    with scratch_folder(path, path.parent) as folder:
+        yield (scratch := folder / path.name)
+        move_whole(scratch, path)
+
+
+@contextmanager
+def scratch_folder(target: Path, within: Path) -> Iterator[Path]:
+    """For what will be moved to `target`, which any failure to write then names."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".lipread-", dir=path.parent) as folder:
-            yield (scratch := Path(folder, path.name))
-            with scratch.open("r+b") as file:
-                os.fsync(file.fileno())  # or a power cut could leave it empty
-            scratch.replace(path)
+        within.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".lipread-", dir=within) as folder:
+            yield Path(folder)
     except OSError as cause:
-        raise LipreadError(f"cannot write {path}: {cause_of(cause)}") from cause
+        raise LipreadError(f"cannot write {target}: {cause_of(cause)}") from cause
+
+
+def move_whole(scratch: Path, path: Path) -> None:
+    with scratch.open("r+b") as file:
+        os.fsync(file.fileno())  # or a power cut could leave it empty
+    scratch.replace(path)

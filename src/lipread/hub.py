@@ -10,7 +10,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 PREFIX = "hf:"
 
-_FILES = ["*.json", "*.txt", "README.md", "model.onnx", "model*.safetensors"]  # nothing pickled
+_FILES = ["*.json", "*.txt", "README.md", "*.onnx", "model*.safetensors"]  # nothing pickled
 
 
 def folder_of(name: str) -> Path:

@@ -39,6 +39,11 @@ def own_cores() -> int:
     return getattr(_worker, "cores", 0) or usable_cores()
 
 
+def cores_for_each(items: int, threads: int | None) -> int:
+    """The share of one of the items that are worked on at once."""
+    return max((threads or usable_cores()) // max(items, 1), 1)
+
+
 def attempt_each(
     work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
 ) -> Iterator[Result | LipreadError]:
@@ -56,7 +61,7 @@ def stream_each(
     jobs = SimpleQueue[tuple[Item, _Outbox[Result]] | None]()
 
     def serve() -> None:
-        with working(threads // count, abandoned):
+        with working(cores_for_each(count, threads), abandoned):
             while (job := jobs.get()) and not abandoned.is_set():
                 job[1].fill(partial(work, job[0]))
 

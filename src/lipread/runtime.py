@@ -32,11 +32,12 @@ _OPTIONS = {
 }
 
 
-def open_session(network: bytes, device: str = "cpu") -> Session:
-    """One thread each: these networks are small, and several videos share the cores better."""
+def open_session(network: bytes | Path, device: str = "cpu", threads: int = 1) -> Session:
+    """One thread suits a small network, since several videos then share the cores better."""
     providers = _providers(device)
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # when a run ends
     options.inter_op_num_threads = 1
     options.log_severity_level = 4  # failures arrive as exceptions
     settings = [_OPTIONS.get(provider, {}) for provider in providers]

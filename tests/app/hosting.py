@@ -8,6 +8,7 @@ from lipread.app.server import Server
 from lipread.app.services import Services
 from lipread.people.home import Home
 from lipread.people.models import Models
+from lipread.reading.reader import load_model
 
 
 class Host:
@@ -19,7 +20,7 @@ class Host:
     def start(self, models=(), **options):
         self.stop()
         home = Home(self.folder)
-        self.services = Services(home, Models(models, home))
+        self.services = Services(home, Models([*map(load_model, models)], home))
         self.server = Server(self.services, port=self.port, **options)
         address = urlsplit(self.server.urls[0])
         self.port, self.url = address.port, f"{address.scheme}://127.0.0.1:{address.port}/"

@@ -16,6 +16,7 @@ from lipread.cli import (
     crop,
     demo,
     evaluate,
+    import_model,
     live,
     phrases,
     shape,
@@ -44,6 +45,7 @@ for command in (
     evaluate.evaluate,
     train.train,
     adapt.adapt,
+    import_model.import_model,
 ):
     root.command()(command)
 root.add_typer(phrases.app, name="phrases")

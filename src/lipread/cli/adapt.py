@@ -11,7 +11,6 @@ import typer
 from lipread.cli import options
 from lipread.cli.terminal import complain, with_progress
 from lipread.errors import LipreadError
-from lipread.files import refuse_overwrite
 from lipread.parallel import usable_cores
 
 
@@ -47,6 +46,8 @@ def _print_prompts(name: str | None, count: int) -> None:
     from lipread.reading.prompts import propose_prompts
 
     model = Model(name)
+    if not model.config.words:
+        model.refuse_unless_tunable()
     sentences = islice(propose_prompts(model.grammar, list(model.config.words)), count)
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["video", "text"])
@@ -57,11 +58,9 @@ def _tune(
     manifest: Path, out: Path, model: str | None, threads: int, as_json: bool, force: bool
 ) -> None:
     from lipread.corpus.manifest import read_manifest
-    from lipread.reading.config import MODEL_FILES
     from lipread.reading.reader import load_model
 
-    for name in MODEL_FILES:
-        refuse_overwrite(out / name, force)
+    options.check_model_output(out, force)
     base, clips = load_model(model), read_manifest(manifest)
     with options.train_extra():
         from lipread.training.adapt import Adaptation

@@ -23,6 +23,7 @@ def app(
         list[str] | None,
         typer.Option("--model", metavar="MODEL", help="Offer this model folder too. Repeatable."),
     ] = None,
+    encoder: options.Encoder = None,
     home: Annotated[
         Path | None,
         typer.Option(
@@ -51,9 +52,14 @@ def app(
     from lipread.app.services import Services
     from lipread.people.home import Home
     from lipread.people.models import Models
+    from lipread.reading.reader import load_model
 
-    people = Home(home)
-    services = Services(people, Models(models or [], people, device))
+    readers = {name: load_model(name, device=device) for name in models or []}
+    people = Home(
+        home,
+        readers[encoder].model if encoder in readers else options.open_encoder(encoder, None, 1),
+    )
+    services = Services(people, Models([*readers.values()], people, device))
     server = Server(services, host, port, tls, certificate, key)
     print(*server.urls, sep="\n", flush=True)
     complain(f"open that address in a browser. Data is kept in {people.folder}. Ctrl-C stops it")

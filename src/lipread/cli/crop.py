@@ -23,11 +23,12 @@ def crop(
     """Show the mouth as the model sees it."""
     from lipread.face.crop import crop_utterances
     from lipread.face.footage import Footage
-    from lipread.reading.model import Model
+    from lipread.reading.config import ModelConfig
+    from lipread.reading.model import find_model
     from lipread.video.encode import SUFFIXES, write_frames
 
     options.check_output(out, "--out", SUFFIXES, force)
-    spec = Model(model).config.crop
+    spec = ModelConfig.load(find_model(model)).crop
     footage = Footage(video, mouth, fps, face)
     try:
         with written_whole(out) as scratch:

@@ -7,6 +7,7 @@ import typer
 from lipread.cli import options
 from lipread.cli.terminal import complain, with_progress
 from lipread.files import refuse_overwrite, written_whole
+from lipread.parallel import cores_for_each
 
 
 def evaluate(
@@ -31,7 +32,8 @@ def evaluate(
     if report:
         refuse_overwrite(report, force)
     clips = read_manifest(manifest)
-    reader = options.open_reader(model, grammar, decoder, no_decline, device)
+    cores = cores_for_each(len(clips), threads)
+    reader = options.open_reader(model, grammar, decoder, no_decline, device, cores)
     results = list(with_progress(read_clips(reader, clips, threads), len(clips), "Reading"))
     for result in results:
         if result.error:

@@ -22,6 +22,11 @@ def live(
     ] = None,
     model: options.ModelName = None,
     grammar: options.GrammarFile = None,
+    decoder: Annotated[
+        Literal["greedy", "beam", "grammar"] | None,
+        typer.Option(help="[default: the model's, but greedy for an imported one]"),
+    ] = None,
+    encoder: options.Encoder = None,
     output_format: Annotated[
         Literal["txt", "json"], typer.Option(help="json adds times, probabilities and reasons.")
     ] = "txt",
@@ -40,8 +45,10 @@ def live(
     device: options.Device = "cpu",
 ) -> None:
     """Read a camera, and print each utterance. Ctrl-C stops it."""
-    if book and (model or grammar):
-        raise typer.BadParameter("a book needs no model or grammar", param_hint="--book")
+    if book and (model or grammar or decoder):
+        raise typer.BadParameter("a book takes no model, grammar or decoder", param_hint="--book")
+    if encoder and not book:
+        raise typer.BadParameter("only a book has an encoder: use --model", param_hint="--encoder")
     options.keep_numpy_to_one_thread()
     from lipread.live.feed import Feed
     from lipread.live.listeners import PhraseListener, SentenceListener
@@ -50,11 +57,11 @@ def live(
     from lipread.video.camera import camera_frames
     from lipread.video.frame import Frame
 
-    watch = Watch(
-        PhraseListener(PhraseBook(book))
-        if book
-        else SentenceListener(options.open_reader(model, grammar, None, False, device))
-    )
+    if book:
+        watch = Watch(PhraseListener(PhraseBook(book, encoder=encoder)))
+    else:
+        reader = options.open_reader(model, grammar, decoder, False, device)
+        watch = Watch(SentenceListener(reader if decoder else reader.for_live_use()))
     watch.listen(pause)
     feed = Feed[Frame]()
     with suppress(KeyboardInterrupt), feed.filled_from(camera_frames(camera, fps)):

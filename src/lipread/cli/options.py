@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +11,10 @@ import typer
 
 from lipread.errors import HOW_TO_GET_TRAINING, LipreadError
 from lipread.files import refuse_overwrite
+from lipread.parallel import cores_for_each
 
 if TYPE_CHECKING:
+    from lipread.reading.model import Model
     from lipread.reading.reader import Reader
 
 ModelName = Annotated[
@@ -78,6 +81,13 @@ Method = Annotated[
     ),
 ]
 
+Encoder = Annotated[
+    str | None,
+    typer.Option(
+        "--encoder", metavar="MODEL", help="Match phrases by this model's view of the lips."
+    ),
+]
+
 PLOTS = (".png", ".svg", ".pdf")
 
 
@@ -88,22 +98,40 @@ def check_output(path: Path | None, option: str, suffixes: tuple[str, ...], forc
         refuse_overwrite(path, force)
 
 
+def check_model_output(folder: Path, force: bool) -> None:
+    from lipread.reading.config import MODEL_FILES
+
+    for name in MODEL_FILES:
+        refuse_overwrite(folder / name, force)
+
+
 def keep_numpy_to_one_thread() -> None:
     """Before NumPy loads. Our matrices are small, and its threads cost more than they save."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @contextmanager
-def train_extra() -> Iterator[None]:
+def train_extra(work: str = "training") -> Iterator[None]:
     """Around imports that a plain install cannot make."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise LipreadError(f"training needs {error.name}: {HOW_TO_GET_TRAINING}") from error
+        raise LipreadError(f"{work} needs {error.name}: {HOW_TO_GET_TRAINING}") from error
+
+
+def open_encoder(name: str | None, threads: int | None, takes: int = sys.maxsize) -> "Model | None":
+    from lipread.reading.model import Model
+
+    return None if name is None else Model(name, threads=cores_for_each(takes, threads))
 
 
 def open_reader(
-    model: str | None, grammar: Path | None, decoder: str | None, no_decline: bool, device: str
+    model: str | None,
+    grammar: Path | None,
+    decoder: str | None,
+    no_decline: bool,
+    device: str,
+    threads: int | None = None,
 ) -> "Reader":
     if grammar and decoder in ("greedy", "beam"):
         raise typer.BadParameter(
@@ -112,5 +140,10 @@ def open_reader(
     from lipread.reading.reader import load_model
 
     return load_model(
-        model, grammar=grammar, decoder=decoder, decline=not no_decline, device=device
+        model,
+        grammar=grammar,
+        decoder=decoder,
+        decline=not no_decline,
+        device=device,
+        threads=threads,
     )

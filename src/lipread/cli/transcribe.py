@@ -10,7 +10,7 @@ from lipread.cli import options
 from lipread.cli.terminal import complain, progress_bar
 from lipread.errors import LipreadError
 from lipread.files import distinct_stems, refuse_overwrite, written_whole
-from lipread.parallel import stream_each
+from lipread.parallel import cores_for_each, stream_each
 
 if TYPE_CHECKING:
     from lipread.reading.transcript import Part, Transcript
@@ -46,7 +46,8 @@ def transcribe(
     from lipread.reading.formats import HEADERS, Printer, render
     from lipread.reading.transcript import OUTSIDE_GRAMMAR, UNSURE
 
-    reader = options.open_reader(model, grammar, decoder, no_decline, device)
+    cores = cores_for_each(len(videos), threads)
+    reader = options.open_reader(model, grammar, decoder, no_decline, device, cores)
     stems, header = distinct_stems(videos), HEADERS.get(output_format, "")
 
     def footage_of(index: int) -> Footage:

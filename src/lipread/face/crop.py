@@ -19,7 +19,10 @@ ROOM = 4 / 3  # a roomy crop shows this much more than the model sees
 
 _DENOISING = 5, 20.0, 2.0  # a bilateral filter's diameter, and its spread in levels and in pixels
 
+_SMOOTHING = 0.25  # seconds on each side, over which a fitted view is averaged
+
 Side = Annotated[int, Meta(ge=8, le=512)]
+Place = tuple[float, float]
 
 
 class CropSpec(Struct, frozen=True, forbid_unknown_fields=True):
@@ -32,6 +35,9 @@ class CropSpec(Struct, frozen=True, forbid_unknown_fields=True):
     drop: Annotated[float, Meta(ge=-1, le=1)]  # from the lips' mean place down to the view's centre
     colour: bool = False  # RGB instead of grey
     denoise: bool = False
+    # A mean face's eyes, nose tip and mouth. The view then follows the best fit to all four.
+    face: tuple[Place, Place, Place, Place] | None = None
+    share: Annotated[float, Meta(gt=0, le=1)] = 1.0  # shown of a picture of the mouth alone
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -61,16 +67,22 @@ class Track(Protocol):
     def patches(self) -> list[Pixels]: ...
     @property
     def lips(self) -> Points | None: ...
+    @property
+    def anchors(self) -> Points | None: ...
 
 
 def cut_crops(track: Track, spec: CropSpec, roomy: bool = False) -> Crops:
     """A `roomy` crop is for augmentation to move in: a wider view, in the patch's own pixels."""
-    patches = track.patches
-    view, size = mouth_view(track.lips, spec, patches[0]), (spec.width, spec.height)
+    patches, size = track.patches, (spec.width, spec.height)
+    if spec.face and (anchors := track.anchors) is not None:
+        views = _fitted_views(track.times, anchors, spec)
+    else:
+        views = [mouth_view(track.lips, spec, patches[0])] * len(patches)
     if roomy:
         width, height = (2 * round(side * spec.step * ROOM / 2) for side in size)
-        view, size = Region(complex(np.round(view.centre)), view.step / spec.step), (width, height)
-    frames = [sample(_developed(patch, spec), view, size) for patch in patches]
+        views = [Region(complex(np.round(centre)), step / spec.step) for centre, step in views]
+        size = width, height
+    frames = [sample(_developed(p, spec), v, size) for p, v in zip(patches, views, strict=True)]
     return _resample(track.times, np.stack(frames), spec.fps)
 
 
@@ -84,9 +96,25 @@ def crop_utterances(footage: Footage, spec: CropSpec, threshold: float = MOVING)
 def mouth_view(lips: Points | None, spec: CropSpec, patch: Pixels) -> Region:
     """One view for the whole track, so that it holds still while the lips move in it."""
     if lips is None:
-        return Region(0, min(patch.shape[1] / spec.width, patch.shape[0] / spec.height))
+        return Region(
+            0, spec.share * min(patch.shape[1] / spec.width, patch.shape[0] / spec.height)
+        )
     centre = complex(lips[:, : len(OUTER_LIPS)].mean()) + 1j * spec.drop * EYE_DISTANCE
     return Region(centre, spec.step)
+
+
+def _fitted_views(times: NDArray[np.float64], anchors: Points, spec: CropSpec) -> list[Region]:
+    """Each is scaled and turned so as to lay the anchors on the mean face's, by least squares."""
+    face = np.array([complex(*place) for place in spec.face or ()])
+    face = (face - face.mean()) / abs(face[1] - face[0])
+    first, last = times.searchsorted([times - _SMOOTHING, times + _SMOOTHING])
+    sums = np.vstack([np.zeros(len(face)), anchors]).cumsum(axis=0)
+    smooth = (sums[last] - sums[first]) / (last - first)[:, None]
+    shapes = smooth - smooth.mean(axis=1, keepdims=True)
+    eye_distances = np.square(abs(shapes)).sum(axis=1) / (shapes.conj() @ face)
+    centres = smooth[:, -1] + 1j * spec.drop * eye_distances
+    steps = eye_distances * spec.span / spec.width
+    return list(map(Region, centres.tolist(), steps.tolist()))
 
 
 def _developed(patch: Pixels, spec: CropSpec) -> Pixels:

@@ -26,6 +26,8 @@ LIP_EDGES = [*LIPS[:11], *LIPS[19:10:-1], *LIPS[20:31], *LIPS[39:30:-1]]
 LEFT_EYE = [33, 133, 130, 243, 25, 110, 24, 23, 22, 26]
 RIGHT_EYE = [263, 362, 359, 463, 255, 339, 254, 253, 252, 256]
 NOSE = [1, 2, 4, 5, 19, 94, 195, 197, 48, 278, 115, 344, 49, 279, 131, 360]
+# The middles of these are the eyes, the nose's tip and the mouth.
+ANCHORS = [[33, 133], [263, 362], [1], LIP_EDGES]
 SURE = 15.0  # logit: faces get about 25, and a face fitted upside down up to 10
 
 _FOREHEAD, _CHIN, _NOSE_TIP, _EARS = 10, 152, 1, (234, 454)

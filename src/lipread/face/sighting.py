@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from lipread.face.mesh import LEFT_EYE, LIP_EDGES, NOSE, RIGHT_EYE
+import numpy as np
+
+from lipread.face.mesh import ANCHORS, LEFT_EYE, LIP_EDGES, NOSE, RIGHT_EYE
 from lipread.video.frame import Frame, Pixels, Points, Region
 
 PATCH_SIDE = 112
@@ -45,6 +47,14 @@ class Sighting:
         if self.points is None or self.region is None:
             return None
         return (self.points[LIP_EDGES] - self.region.centre) / self.region.step
+
+    @property
+    def anchors(self) -> Points | None:
+        """The eyes, the nose's tip and the mouth, likewise."""
+        if self.points is None or self.region is None:
+            return None
+        middles: Points = np.array([self.points[part].mean() for part in ANCHORS])
+        return (middles - self.region.centre) / self.region.step
 
     @property
     def mouth(self) -> Pixels:

@@ -69,8 +69,11 @@ class MouthTrack:
     @property
     def lips(self) -> Points | None:
         """Each sighting's, unless the video shows the mouth alone."""
-        lips = [edges for sighting in self.sightings if (edges := sighting.lips) is not None]
-        return np.stack(lips) if lips else None
+        return _stacked([sighting.lips for sighting in self.sightings])
+
+    @property
+    def anchors(self) -> Points | None:
+        return _stacked([sighting.anchors for sighting in self.sightings])
 
     def pieces(self, longest: float) -> Iterator["MouthTrack"]:
         """Cut at its quietest moments, so that none lasts more than `longest` seconds."""
@@ -223,6 +226,11 @@ class _Utterance:
         half = len(self.held) // 2
         width = round(len(self.held) * MARGIN / MAX_UTTERANCE)
         return self.held[half + _quietest(self.activity[half:], width)].time
+
+
+def _stacked(rows: list[Points | None]) -> Points | None:
+    known = [row for row in rows if row is not None]
+    return np.stack(known) if known else None
 
 
 def _quietest(activity: list[float], width: int) -> int:

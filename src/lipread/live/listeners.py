@@ -26,6 +26,7 @@ class Listener(Protocol):
     limits: Limits
     model: Model  # which tells a covered mouth
     exact_lips: bool
+    is_slow: bool  # frames would go stale while it reads
     pause: float  # seconds of stillness that end an utterance
 
     def __call__(self, track: MouthTrack) -> Reading | None:
@@ -37,7 +38,7 @@ class SentenceListener:
 
     def __init__(self, reader: Reader) -> None:
         self.model, self.limits = reader.model, reader.model.config.limits
-        self.pause = reader.pause
+        self.pause, self.is_slow = reader.pause, reader.model.is_large
         self._read = UtteranceReader(reader.model, reader.decoder)
 
     def __call__(self, track: MouthTrack) -> Reading | None:
@@ -60,6 +61,7 @@ class PhraseListener:
 
     def __init__(self, book: PhraseBook | None) -> None:
         self.model, self._book = bundled_model(), book
+        self.is_slow = bool(book and book.encoder and book.encoder.is_large)
         reader = book and book.prepare(Kind(mouth=False, picture=False))
         self.exact_lips = bool(reader and reader.matcher.needs_exact_lips)
 

@@ -13,6 +13,7 @@ from itertools import chain, groupby
 from lipread.face.sighting import Moment, Sighting
 from lipread.face.track import track_faces
 from lipread.face.utterances import MARGIN, Gap, MouthTrack, find_utterances
+from lipread.live.aside import read_aside
 from lipread.live.events import Event, Rested, Withdrawn
 from lipread.live.guide import Guide
 from lipread.live.listeners import Listener
@@ -67,12 +68,20 @@ class Watch:
 
     def _read(self, moments: Iterable[Moment], pause: float, tell: Tell) -> None:
         is_open = False  # a reading has been told that is not final
-        for track in _utterances(moments, pause):
+
+        def read(track: MouthTrack) -> None:
+            nonlocal is_open
             if reading := self._listener(track):
                 tell(reading)
             elif is_open:
                 tell(Withdrawn())
             is_open = bool(reading and not reading.final)
+
+        if self._listener.is_slow:
+            read_aside(_utterances(moments, pause), read)
+        else:
+            for track in _utterances(moments, pause):
+                read(track)
 
     def _moments(self, frames: Iterable[Frame], tell: Tell) -> Iterator[Moment]:
         followed = None

@@ -15,6 +15,7 @@ from platformdirs import user_data_path
 from lipread.errors import BookError, LipreadError, NotFoundError, StoreError, cause_of
 from lipread.people.tuning import Tuning
 from lipread.phrases.book import PhraseBook
+from lipread.reading.model import Model
 
 MAX_PEOPLE = 200
 
@@ -23,15 +24,17 @@ _ID = re.compile(r"[0-9a-f]{12}")
 
 
 class Person:
-    def __init__(self, folder: Path) -> None:
-        self.id, self.folder = folder.name, folder
+    def __init__(self, folder: Path, encoder: Model | None) -> None:
+        self.id, self.folder, self._encoder = folder.name, folder, encoder
         self.tuning = Tuning(folder)
         self._book: PhraseBook | None = None
 
     @property
     def book(self) -> PhraseBook:
         """Opened on first use, so that a damaged one can still be listed and erased."""
-        self._book = self._book or PhraseBook(self.folder / _BOOK, create=False)
+        self._book = self._book or PhraseBook(
+            self.folder / _BOOK, create=False, encoder=self._encoder
+        )
         return self._book
 
     @property
@@ -45,7 +48,8 @@ class Person:
 class Home:
     """People are known by random ids, so that nothing a user types becomes a path."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, encoder: Model | None = None) -> None:
+        self._encoder = encoder  # of everyone's phrase books
         chosen = folder or os.environ.get("LIPREAD_HOME") or user_data_path("lipread", False)
         self.folder = Path(chosen).absolute()
         self._root, self._lock = self.folder / "people", Lock()
@@ -58,7 +62,9 @@ class Home:
     def everyone(self) -> list[Person]:
         with self._lock:
             folders = [path for path in self._root.iterdir() if _ID.fullmatch(path.name)]
-            self._people = {f.name: self._people.get(f.name) or Person(f) for f in folders}
+            self._people = {
+                f.name: self._people.get(f.name) or Person(f, self._encoder) for f in folders
+            }
             return list(self._people.values())
 
     def person(self, id: str) -> Person:

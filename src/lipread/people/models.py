@@ -4,21 +4,20 @@ from collections.abc import Sequence
 
 from lipread.errors import ModelError, NotFoundError
 from lipread.people.home import Home, Person
-from lipread.reading.model import DEFAULT_MODEL
+from lipread.reading.model import DEFAULT_MODEL, Model, bundled_model
 from lipread.reading.reader import Reader, load_model
 
 _TUNED = "tuned-"
 
 
 class Models:
-    """Those named, of which the first is the default; the bundled one; and each person's own."""
+    """Those given, of which the first is the default; the bundled one; and each person's own."""
 
-    def __init__(self, names: Sequence[str], home: Home, device: str = "cpu") -> None:
+    def __init__(self, readers: Sequence[Reader], home: Home, device: str = "cpu") -> None:
         self._home, self._device = home, device
         self._shared: dict[str, Reader] = {}
         self._tuned: dict[str, Reader] = {}  # by person
-        for name in names:
-            reader = load_model(name, device=device)
+        for reader in readers:
             if self._shared.setdefault(id := reader.model.folder.resolve().name, reader) != reader:
                 raise ModelError(f"two models are called {id}: rename one's folder")
         if DEFAULT_MODEL not in self._shared:
@@ -41,8 +40,11 @@ class Models:
     def id_for(self, person: Person) -> str | None:
         return _TUNED + person.id if self._own(person) else None
 
-    def best_for(self, person: Person) -> Reader:
-        return self._own(person) or self.default
+    def to_tune_for(self, person: Person) -> Model:
+        """Their own, or else the first that can be tuned."""
+        readers = filter(None, [self._own(person), *self._shared.values()])
+        tunable = (reader.model for reader in readers if reader.model.config.is_tunable)
+        return next(tunable, None) or bundled_model()
 
     def forget(self, person: Person) -> None:
         self._tuned.pop(person.id, None)

@@ -80,8 +80,6 @@ class Tuning:
         return dict(islice(prompts.items(), count))
 
     def record(self, base: Model, text: str, video: BinaryIO) -> None:
-        if base.config.ctc:
-            raise TuningError("this model is not tuned here, but with 'lipread train --from'")
         if text not in self.prompts(base):
             raise NotFoundError("that sentence is not one of the prompts")
         self._refuse_if_running()

@@ -10,9 +10,9 @@ from lipread.face.footage import Footage
 from lipread.parallel import Progress, attempt_each, quietly
 from lipread.phrases.export import export_book, write_mouth
 from lipread.phrases.listing import Listing
-from lipread.phrases.memory import Memory, describe_for_all
+from lipread.phrases.memory import Memory
 from lipread.phrases.phrase import Phrase
-from lipread.phrases.reader import DEFAULT_METHOD, Match, PhraseReader, describe, matcher_for
+from lipread.phrases.reader import DEFAULT_METHOD, Encoder, Match, Methods, PhraseReader, describe
 from lipread.phrases.review import Doubt
 from lipread.phrases.sources import Offer, list_offers, method_of, offer_footage
 from lipread.phrases.store import Entry, NewTake, Store
@@ -34,17 +34,27 @@ class PhraseBook:
     """The book at `path`, which the first take creates. One may serve several threads at once.
 
     `method` is "dtw" or "pca-rbf". Adding a take makes it the book's own, which is the default.
+    `encoder` is a model, such as an imported one, whose view of the lips the dtw method also uses.
     """
 
-    def __init__(self, path: PathLike, method: str | None = None, *, create: bool = True) -> None:
+    def __init__(
+        self,
+        path: PathLike,
+        method: str | None = None,
+        *,
+        create: bool = True,
+        encoder: Encoder = None,
+    ) -> None:
+        self._methods = Methods(encoder)
+        self.encoder = self._methods.encoder
         if method:
-            matcher_for(method)
+            self._methods.find(method)
         self._store, self._method = Store(Path(path)), method
         if self._store.file.exists():
             self._store.file.verify()
         elif not create:
             raise self._store.file.error("no such phrase book")
-        self._memory = Memory(self._store)
+        self._memory = Memory(self._store, self._methods)
         self.listing = Listing(self._store)
 
     @property
@@ -195,8 +205,8 @@ class PhraseBook:
     def _prepare(self, offer: Offer) -> NewTake:
         phrase, track = offer.phrase(), offer.track()
         take = Take.from_bytes(track)
-        matcher_for(self.method, take.kind.picture)
-        return NewTake(phrase, offer.name, take.kind, track, describe_for_all(take))
+        self._methods.find(self.method, take.kind.picture)
+        return NewTake(phrase, offer.name, take.kind, track, self._methods.describe_for_all(take))
 
     def _keep(self, take: NewTake, added: Added) -> None:
         entry, is_new = self._store.add(take, self._method)

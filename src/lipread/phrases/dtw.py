@@ -8,11 +8,11 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from lipread.phrases.features import EDGES, REST, edges_and_sounds
+from lipread.phrases.features import EDGES, REST, edges_and_sounds, sounds, without_encoder
 from lipread.phrases.matching import Comparison, Confidence, Labels, unit, whitening
 from lipread.phrases.take import Take
 from lipread.phrases.warping import align, distances, path_costs
-from lipread.reading.model import bundled_model
+from lipread.reading.model import Model, bundled_model
 from lipread.video.frame import Floats
 
 _PENALTY = 0.15  # for holding one sequence while the other moves on
@@ -108,11 +108,27 @@ class DtwMatcher:
         return np.concatenate([ranked[labels == phrase][:_MAX_TAKES] for phrase in phrases])
 
 
+def encoded_by(encoder: Model) -> type[DtwMatcher]:
+    """Its features join the sounds. Misfits, whose scale `confidence` relies on, leave them out."""
+
+    class Encoded(DtwMatcher):
+        @staticmethod
+        def recipe() -> str:
+            return f"{DtwMatcher.recipe()} {encoder.config.fingerprint}"
+
+        @staticmethod
+        def describe(speech: Take) -> Floats:
+            return np.hstack([edges_and_sounds(speech), sounds(speech, encoder)])
+
+    return Encoded
+
+
 class _Space:
     """Whitens by the book's own takes: opening and closing would drown the finer differences."""
 
     def __init__(self, sketches: Floats) -> None:
         self._usual_edges = sketches[EDGES].mean((0, 1))
+        self._usual_width = without_encoder(sketches).shape[-1] - self._usual_edges.size
         self._axes = [
             whitening(unit(part).reshape(-1, part.shape[-1]), _FLOOR)
             for part in self._centred(sketches)
@@ -120,12 +136,15 @@ class _Space:
 
     def __call__(self, descriptions: Floats) -> Floats:
         parts = self._centred(descriptions.astype(np.float32, copy=False))
-        return _joined(*(part @ axes for part, axes in zip(parts, self._axes, strict=True)))
+        edges, *heard = (part @ axes for part, axes in zip(parts, self._axes, strict=True))
+        return _joined(edges, np.concatenate([*map(unit, heard)], -1))
 
-    def _centred(self, descriptions: Floats) -> tuple[Floats, Floats]:
+    def _centred(self, descriptions: Floats) -> list[Floats]:
+        """The edges, the sounds, and any other encoder's features."""
         mean = descriptions.mean(-2, keepdims=True)
         usual = _OWN_MEAN * mean[EDGES] + (1 - _OWN_MEAN) * self._usual_edges
-        return descriptions[EDGES] - usual, descriptions[REST] - mean[REST]
+        heard = np.split(descriptions[REST] - mean[REST], [self._usual_width], -1)
+        return [descriptions[EDGES] - usual, *(part for part in heard if part.size)]
 
 
 def _where_rivals_differ(expected: Floats, costs: Floats) -> Floats:
@@ -144,7 +163,8 @@ def _smoothed(by_frame: Floats, frames: float) -> Floats:
 
 
 def _plain(description: Floats) -> Floats:
-    centred = description - description.mean(0, dtype=np.float32)
+    usual = without_encoder(description)
+    centred = usual - usual.mean(0, dtype=np.float32)
     return _joined(centred[EDGES], centred[REST])
 
 

@@ -15,10 +15,11 @@ from lipread.phrases.matching import Matcher
 from lipread.phrases.phrase import Phrase
 from lipread.phrases.reader import (
     DEFAULT_METHOD,
+    Encoder,
+    Methods,
     PhraseReader,
     describe,
     likeliest_language,
-    matcher_for,
 )
 from lipread.phrases.sources import Offer, list_offers, method_of
 from lipread.phrases.take import Kind, Take
@@ -87,8 +88,11 @@ class Evaluation:
         mouth: bool = False,
         threads: int | None = None,
         progress: Progress = quietly,
+        encoder: Encoder = None,
     ) -> None:
+        self._methods = Methods(encoder)
         self._method = method or method_of(source) or DEFAULT_METHOD
+        self._matcher = self._methods.find(self._method)
         self._threads, self._progress = threads, progress
         self._kind: Kind | None = None
         self._phrases: set[Phrase] = set()
@@ -113,9 +117,8 @@ class Evaluation:
                 "too few takes to evaluate: a talker needs two phrases, "
                 "and more takes of one than are enrolled"
             )
-        matcher = matcher_for(self._method)
         return {
-            count: Tally.of(self._progress(trials, len(trials), "Reading"), matcher)
+            count: Tally.of(self._progress(trials, len(trials), "Reading"), self._matcher)
             for count, trials in plans.items()
             if trials
         }
@@ -127,7 +130,11 @@ class Evaluation:
     def _load(self, offers: Sequence[Offer]) -> Iterator[Sample]:
         def load(offer: Offer) -> tuple[Phrase, Kind, Floats]:
             phrase, take = offer.phrase(), Take.from_bytes(offer.track())
-            return phrase, take.kind, describe(take, matcher_for(self._method, take.kind.picture))
+            return (
+                phrase,
+                take.kind,
+                describe(take, self._methods.find(self._method, take.kind.picture)),
+            )
 
         loads = self._progress(attempt_each(load, offers, self._threads), len(offers), "Tracking")
         for offer, loaded in zip(offers, loads, strict=True):

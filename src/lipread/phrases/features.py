@@ -5,42 +5,30 @@ person's mouth. Sounds are the sentence model's outputs: it knows no phrase, but
 own words a frame resembles says much the same for any talker.
 """
 
-import cv2
 import numpy as np
 
-from lipread.face.crop import CropSpec, Track, cut_crops
+from lipread.face.crop import Track, cut_crops
+from lipread.face.deformation import LIPS_ONLY, log_levels
 from lipread.face.slopes import DIRECTIONS, rises
-from lipread.reading.lexicon import COVERED
-from lipread.reading.model import bundled_model
+from lipread.reading.model import Model, bundled_model
 from lipread.video.frame import Floats
 
-LIPS_ONLY = CropSpec(width=48, height=48, fps=25, span=0.88, drop=0.05)
-
 _CELLS = 6
-EDGES, REST = np.s_[..., : _CELLS**2 * DIRECTIONS], np.s_[..., _CELLS**2 * DIRECTIONS :]
+_EDGES = _CELLS**2 * DIRECTIONS
+EDGES, REST = np.s_[..., :_EDGES], np.s_[..., _EDGES:]
 
 
 def edges_and_sounds(take: Track) -> Floats:
-    model = bundled_model()
-    sounds = np.delete(model.log_probs(cut_crops(take, model.config.crop).frames), COVERED, axis=1)
-    return np.hstack([edges(take), sounds - sounds.mean(1, keepdims=True)])
+    return np.hstack([edges(take), sounds(take, bundled_model())])
 
 
-def log_levels(take: Track, blur: float) -> Floats:
-    """The lips' pictures in logarithms, where a brighter lamp only adds a constant."""
-    levels = np.log(cut_crops(take, LIPS_ONLY).frames + np.float32(8))
-    return np.array([cv2.GaussianBlur(frame, (0, 0), blur) for frame in levels], np.float32)
+def without_encoder(description: Floats) -> Floats:
+    """Another encoder's features follow the edges and the bundled model's sounds."""
+    return description[..., : _EDGES + len(bundled_model().outputs) - 1]
 
 
-def deformation(take: Track) -> float:
-    """The lips' greatest change of shape, over their contrast. Sway and flicker do not count."""
-    pictures = log_levels(take, blur=2.5)[:, ::2, ::2]
-    mean = pictures.mean(0)
-    (down, across), (y, x) = np.array(np.gradient(mean)), np.indices(mean.shape)
-    rigid = [np.ones_like(mean), across, down, across * x + down * y, across * y - down * x]
-    basis = np.linalg.qr(np.reshape(rigid, (len(rigid), -1)).T)[0]
-    change = (pictures - mean).reshape(len(pictures), -1)
-    return float((change - change @ basis @ basis.T).std(1).max() / (mean.std() + 1e-3))
+def sounds(take: Track, model: Model) -> Floats:
+    return model.see(cut_crops(take, model.config.crop).frames).features
 
 
 def edges(take: Track) -> Floats:

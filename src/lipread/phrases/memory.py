@@ -6,7 +6,7 @@ from threading import Lock
 from lipread.errors import StoreError
 from lipread.phrases.dtw import DtwMatcher
 from lipread.phrases.matching import Matcher
-from lipread.phrases.reader import MATCHERS, PhraseReader, describe, matcher_for
+from lipread.phrases.reader import Methods, PhraseReader
 from lipread.phrases.review import Doubt, review
 from lipread.phrases.store import Entry, Store
 from lipread.phrases.take import Take
@@ -14,8 +14,8 @@ from lipread.video.frame import Floats
 
 
 class Memory:
-    def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, Lock()
+    def __init__(self, store: Store, methods: Methods) -> None:
+        self._store, self._methods, self._lock = store, methods, Lock()
         self._described: dict[type[Matcher], dict[str, Floats]] = {}
         self._ready: tuple[object, PhraseReader] | None = None
 
@@ -23,7 +23,7 @@ class Memory:
         """Set up anew whenever the book has changed, here or in another program."""
         with self._lock:
             entries = self._store.filled()
-            matcher = matcher_for(method, entries[0].kind.picture)
+            matcher = self._methods.find(method, entries[0].kind.picture)
             if not self._ready or self._ready[0] != (entries, matcher):
                 entries, descriptions = self._descriptions(matcher)
                 said = [entry.phrase for entry in entries or self._store.filled()]
@@ -48,17 +48,9 @@ class Memory:
         known = known | stored
         for entry in entries:
             if entry.sha256 not in known:
-                fresh = describe_for_all(Take.from_bytes(self._store.track(entry)))
+                fresh = self._methods.describe_for_all(Take.from_bytes(self._store.track(entry)))
                 known[entry.sha256] = fresh[recipe]
                 with suppress(StoreError):  # a read-only book still reads
                     self._store.redescribe(entry, fresh)
         self._described[matcher] = {entry.sha256: known[entry.sha256] for entry in entries}
         return entries, [known[entry.sha256] for entry in entries]
-
-
-def describe_for_all(take: Take) -> dict[str, Floats]:
-    return {
-        matcher.recipe(): describe(take, matcher)
-        for matcher in MATCHERS.values()
-        if matcher.takes_pictures or not take.kind.picture
-    }

@@ -12,8 +12,9 @@ import cv2
 import numpy as np
 
 from lipread.errors import BookError
+from lipread.face.deformation import log_levels
 from lipread.face.shape import SIZES, measure_lips
-from lipread.phrases.features import EDGES, REST, edges, log_levels
+from lipread.phrases.features import EDGES, REST, edges
 from lipread.phrases.matching import Comparison, Confidence, Labels, unit, whitening
 from lipread.phrases.take import Take
 from lipread.video.frame import Floats, Pixels, Points

@@ -1,5 +1,6 @@
 """Rank a book's phrases for a take, and decline unless one is probably right."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -7,17 +8,20 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 
 from lipread.errors import BookError
-from lipread.phrases.dtw import DtwMatcher
+from lipread.phrases.dtw import DtwMatcher, encoded_by
 from lipread.phrases.matching import Matcher, numbered
 from lipread.phrases.pca_rbf import PcaRbfMatcher
 from lipread.phrases.phrase import Phrase
 from lipread.phrases.take import Take
+from lipread.reading.model import Model
 from lipread.video.frame import Floats
 
 MATCHERS: dict[str, type[Matcher]] = {"dtw": DtwMatcher, "pca-rbf": PcaRbfMatcher}
 DEFAULT_METHOD = "dtw"
 SURE = 0.75  # the probability at which a phrase is given
 CERTAIN = 0.95  # at which it may be said aloud without being asked for
+
+Encoder = Model | str | os.PathLike[str] | None
 
 NOT_IN_BOOK = "the lips move, but match no phrase in the book well enough"
 AMBIGUOUS = "it could be any of several phrases in the book"
@@ -68,6 +72,29 @@ def matcher_for(method: str, picture: bool = False) -> type[Matcher]:
             f"one picture shows no motion: the {method} method needs video, but pca-rbf does not"
         )
     return MATCHERS[method]
+
+
+class Methods:
+    """The matchers. With an encoder, a model or its name, the dtw one also goes by that."""
+
+    def __init__(self, encoder: Encoder = None) -> None:
+        if isinstance(encoder, str | os.PathLike):
+            encoder = Model(encoder)
+        self.encoder, self._encoded = encoder, encoded_by(encoder) if encoder else None
+
+    def find(self, method: str, picture: bool = False) -> type[Matcher]:
+        matcher = matcher_for(method, picture)
+        if self._encoded and matcher is not DtwMatcher:
+            raise BookError(f"the {method} method uses no encoder: only dtw does")
+        return self._encoded or matcher
+
+    def describe_for_all(self, take: Take) -> dict[str, Floats]:
+        """By each one's recipe."""
+        return {
+            matcher.recipe(): describe(take, matcher)
+            for matcher in filter(None, [*MATCHERS.values(), self._encoded])
+            if matcher.takes_pictures or not take.kind.picture
+        }
 
 
 def describe(take: Take, matcher: type[Matcher]) -> Floats:

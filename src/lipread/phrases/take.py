@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from lipread.errors import BookError, MidPhraseError, StillLipsError, VideoError
 from lipread.face.activity import MOVING
+from lipread.face.deformation import is_still
 from lipread.face.footage import Footage
 from lipread.face.limits import Limits
 from lipread.face.speaker import Speech, speech_of_one
 from lipread.face.utterances import MAX_BRIDGED_GAP, Gap
-from lipread.phrases.features import deformation
 from lipread.video.frame import Pixels, Points
 from lipread.video.sheet import from_webp, to_webp
 
@@ -27,7 +27,6 @@ _LEAD = 0.09  # seconds before motion shows in the activity, which looks back
 _PAUSE = 0.4  # seconds of stillness that set a movement apart
 _TWITCH = 0.15  # of the main movement: a smaller one set apart at either end is not speech
 _TOUCHING = 0.1  # seconds
-_RIGID = 0.08  # a still face that sways before a noisy camera deforms by half of this
 _WEBP_QUALITY = 92
 
 
@@ -56,6 +55,7 @@ class Take:
     times: NDArray[np.float64]
     patches: list[Pixels]
     lips: Points | None  # (time, edge points); None for video of the mouth alone
+    anchors: Points | None  # (time, 4), likewise
     activity: NDArray[np.float64]
 
     @classmethod
@@ -73,12 +73,12 @@ class Take:
             if reason:
                 gaps.append(Gap(stretch.times[0], stretch.times[-1], reason))
         track = reduce(add, tracks)  # a phrase may hold a long pause
-        take = cls(track.times, track.patches, track.lips, np.array(track.activity))
+        take = cls(track.times, track.patches, track.lips, track.anchors, np.array(track.activity))
         speech = take.speech()
         for gap in gaps:  # the part of a phrase that was seen could pass for another phrase
             if gap.start - _TOUCHING < speech.times[-1] and gap.end + _TOUCHING > speech.times[0]:
                 raise MidPhraseError(gap.reason, gap.start)
-        if not take.kind.picture and deformation(speech.unpaused()) < _RIGID:
+        if not take.kind.picture and is_still(speech.unpaused()):
             raise StillLipsError
         return take
 
@@ -96,8 +96,8 @@ class Take:
         first, last = np.flatnonzero(sizes >= _TWITCH * sizes.max())[[0, -1]]
         start = np.searchsorted(self.times, self.times[bursts[first][0]] - _LEAD)
         kept = slice(max(min(start, bursts[first][0] - 1), 0), bursts[last][-1] + 1)
-        lips = None if self.lips is None else self.lips[kept]
-        return Take(self.times[kept], self.patches[kept], lips, self.activity[kept])
+        lips, anchors = (None if each is None else each[kept] for each in (self.lips, self.anchors))
+        return Take(self.times[kept], self.patches[kept], lips, anchors, self.activity[kept])
 
     def unpaused(self) -> "Take":
         """With the stretches that the front end left out, for being still, cut short."""
@@ -111,6 +111,7 @@ class Take:
             times=self.times,
             patches=to_webp(np.stack(self.patches), _WEBP_QUALITY),
             lips=np.empty(0) if self.lips is None else self.lips.astype(np.complex64),
+            anchors=np.empty(0) if self.anchors is None else self.anchors.astype(np.complex64),
             activity=self.activity,
         )
         return file.getvalue()
@@ -118,6 +119,7 @@ class Take:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Take":
         with np.load(io.BytesIO(stored)) as arrays:
-            times, lips = arrays["times"], arrays["lips"]
+            times = arrays["times"]
+            lips, anchors = (arrays[n] if arrays[n].size else None for n in ("lips", "anchors"))
             patches = list(from_webp(arrays["patches"], len(times), colour=True))
-            return cls(times, patches, lips if lips.size else None, arrays["activity"])
+            return cls(times, patches, lips, anchors, arrays["activity"])

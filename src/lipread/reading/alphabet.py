@@ -30,12 +30,14 @@ class Alphabet:
     def decode(self, units: Iterable[int]) -> list[str]:
         return ("" if self.spells else SPACE).join(self.names[unit] for unit in units).split()
 
-    def knows(self, word: str) -> bool:
-        return all(symbol in self._units for symbol in symbols_of([word], self.spells))
+    def spellings(self, word: str) -> list[list[int]]:
+        known = all(symbol in self._units for symbol in symbols_of([word], self.spells))
+        return [self.encode([word])] if known else []
 
-    def states(self, word: str) -> Sequence[int]:
+    def chains(self, word: str) -> Sequence[Sequence[int]]:
         """A search may skip the blanks, except between two of the same symbol."""
-        return [state for unit in self.encode([word]) for state in (BLANK, unit)][1:]
+        spellings = self.spellings(word)
+        return [[state for unit in units for state in (BLANK, unit)][1:] for units in spellings]
 
     def emissions(self, log_probs: Floats) -> Floats:
         """For a search that marks the words itself, a space is one more blank."""
@@ -48,17 +50,13 @@ class Alphabet:
         return np.exp(self.emissions(log_probs))
 
     def columns(self, word: str) -> list[int]:
-        return [BLANK, *self.encode([word])]
+        return [BLANK, *(unit for units in self.spellings(word) for unit in units)]
 
     def support(self, word: str, chances: Floats, span: slice, room: slice) -> float:
         """CTC's probability that the frames between its neighbours spell it, for each symbol."""
-        states = np.array([BLANK, *self.states(word), BLANK])
-        leaps = np.append([False, False], states[2:] != states[:-2])
-        reached = np.zeros(len(states) + 2)  # two states of padding, and then the first blank
-        reached[2] = 1
-        for frame in chances[room][:, states]:
-            reached[2:] = (reached[2:] + reached[1:-1] + leaps * reached[:-2]) * frame
-        return float(reached[-2:].sum() ** (1 / (len(states) // 2)))
+        chains = self.chains(word)
+        chance = sum(_chance_of(chain, chances[room]) for chain in chains)
+        return float(chance ** (2 / (len(chains[0]) + 1)))
 
     def usual_frames(self, word: str) -> int:
         return 0  # CTC marks moments, and knows no durations
@@ -68,6 +66,16 @@ class Alphabet:
 
 
 Outputs = Lexicon | Alphabet
+
+
+def _chance_of(chain: Sequence[int], chances: Floats) -> float:
+    states = np.array([BLANK, *chain, BLANK])
+    leaps = np.append([False, False], states[2:] != states[:-2])
+    reached = np.zeros(len(states) + 2)  # two states of padding, and then the first blank
+    reached[2] = 1
+    for frame in chances[:, states]:
+        reached[2:] = (reached[2:] + reached[1:-1] + leaps * reached[:-2]) * frame
+    return float(reached[-2:].sum())
 
 
 def symbols_of(words: list[str], spells: bool) -> Sequence[str]:

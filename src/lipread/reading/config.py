@@ -1,5 +1,6 @@
 """A model folder's files, and the config that describes it. docs/models.md gives the format."""
 
+import hashlib
 import math
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,15 +15,26 @@ from lipread.face.limits import Limits
 from lipread.files import read_text
 from lipread.reading.alphabet import Alphabet, Outputs
 from lipread.reading.lexicon import Lexicon
+from lipread.reading.pieces import Pieces
 
 FORMAT_VERSION = 1
+DEFAULT_NETWORK = "compact"
 
 CONFIG_FILE = "config.json"
 NETWORK_FILE = "model.onnx"
+FRONT_END_FILE, DECODER_FILE = "front-end.onnx", "decoder.onnx"
 WEIGHTS_FILE = "model.safetensors"
 GRAMMAR_FILE = "grammar.txt"
 CARD_FILE = "README.md"
-MODEL_FILES = (CONFIG_FILE, NETWORK_FILE, WEIGHTS_FILE, GRAMMAR_FILE, CARD_FILE)
+MODEL_FILES = (
+    CONFIG_FILE,
+    NETWORK_FILE,
+    FRONT_END_FILE,
+    DECODER_FILE,
+    WEIGHTS_FILE,
+    GRAMMAR_FILE,
+    CARD_FILE,
+)
 
 
 class TrainingData(Struct, frozen=True):
@@ -39,6 +51,15 @@ class Ctc(Struct, frozen=True):
     spells: bool  # the symbols are characters, and not words
     search: Literal["greedy", "beam"]  # where there is no grammar
     longest: Annotated[float, Meta(ge=1)]  # seconds that the network is given at once
+
+
+class Attention(Struct, frozen=True):
+    """An imported Auto-AVSR model's other two files, by their checksums, and its beam search."""
+
+    front_end: str
+    decoder: str
+    beam: Annotated[int, Meta(ge=1, le=200)] = 40
+    ctc_weight: Annotated[float, Meta(gt=0, lt=1)] = 0.1
 
 
 class Declining(Struct, frozen=True):
@@ -72,8 +93,9 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     width: Annotated[float, Meta(gt=0)] = 1.0
     language: str | None
     crop: CropSpec
-    words: Annotated[dict[str, Annotated[int, Meta(ge=1, le=1000)]], Meta(min_length=1)]
+    words: dict[str, Annotated[int, Meta(ge=1, le=1000)]]
     ctc: Ctc | None = None
+    attention: Attention | None = None
     has_grammar: bool
     phrases: dict[str, str] = {}  # each with its language, if an utterance is always one of them
     limits: Limits = Limits()
@@ -82,11 +104,29 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     trained_on: list[TrainingData]
     network_sha256: str
 
+    def __post_init__(self) -> None:
+        if not (self.ctc if self.attention else self.words):
+            raise ValueError(f"`{'ctc' if self.attention else 'words'}` is empty")
+
     @property
     def talkers(self) -> set[str]:
         return {talker for data in self.trained_on for talker in data.talkers}
 
+    @property
+    def is_tunable(self) -> bool:
+        """By `lipread adapt`, or in the app."""
+        return self.architecture == DEFAULT_NETWORK and not self.ctc
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that changes what the network makes of a video."""
+        front_end = self.attention and self.attention.front_end
+        parts = msgspec.json.encode([self.network_sha256, front_end, self.crop])
+        return hashlib.sha256(parts).hexdigest()
+
     def outputs(self) -> Outputs:
+        if self.ctc and self.attention:
+            return Pieces(self.ctc.symbols)
         return Alphabet(self.ctc.symbols, self.ctc.spells) if self.ctc else Lexicon(self.words)
 
     def language_of(self, texts: Iterable[str]) -> str | None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,10 +13,13 @@ from lipread.reading.config import Calibration, Declining
 from lipread.reading.ctc import best_path, best_prefix
 from lipread.reading.declining import Candidate, Found, sift, sift_phrase, weigh
 from lipread.reading.grammar import Grammar
+from lipread.reading.graph import Search
 from lipread.reading.search import Span, beam_search, greedy_search
 from lipread.reading.transcript import OUTSIDE_GRAMMAR, Segment, Unread, Word
 from lipread.reading.viterbi import GrammarSearch, align
 from lipread.video.frame import Floats
+
+_REACH = 0.2  # seconds that a word may last on each side of the moments that CTC marks
 
 
 class Method(StrEnum):
@@ -53,9 +58,15 @@ class Decoder:
                 other_cost = declining.other_speech_cost
             self._grammar_search = GrammarSearch(grammar, outputs, other_cost, once=self.phrases)
 
-    def __call__(self, log_probs: Floats, start: float) -> Iterator[Segment | Unread]:
-        """What was said in an utterance whose first frame is at `start` seconds."""
-        found = self.candidates(log_probs)
+    def __call__(
+        self, log_probs: Floats, start: float, search: Search | None = None
+    ) -> Iterator[Segment | Unread]:
+        """What was said in an utterance whose first frame is at `start` seconds.
+
+        `search` is the network's own beam search, if it has one.
+        """
+        found = self.candidates(log_probs, search)
+        times = self._times([word for each in found for word in each.words], len(log_probs), start)
         runs: Iterable[tuple[list[Found], str | None]] = [(each.words, None) for each in found]
         if self.declining and self.phrases:
             runs = [sift_phrase(each, self.declining) for each in found]
@@ -64,19 +75,20 @@ class Decoder:
         if not found and self.grammar and self._spells_something(log_probs):
             yield Unread.between(start, start + len(log_probs) / self.fps, OUTSIDE_GRAMMAR)
         for run, reason in runs:
-            words = [self._word(word, start) for word in run]
+            words = [self._word(word, *times[word]) for word in run]
             yield Unread(words[0].start, words[-1].end, reason) if reason else Segment.of(words)
 
-    def candidates(self, log_probs: Floats) -> list[Candidate]:
+    def candidates(self, log_probs: Floats, search: Search | None = None) -> list[Candidate]:
         """What the search finds, before anything is withheld."""
-        return weigh(self._search(log_probs), log_probs, self.outputs)
+        return weigh(self._search(log_probs, search), log_probs, self.outputs)
 
-    def _search(self, log_probs: Floats) -> list[list[Span]]:
+    def _search(self, log_probs: Floats, search: Search | None) -> list[list[Span]]:
         outputs, greedy = self.outputs, self.method == Method.GREEDY
         if self.method == Method.GRAMMAR:
             return self._grammar_search(log_probs)
         if isinstance(outputs, Alphabet):
-            words = outputs.decode((best_path if greedy else best_prefix)(log_probs))
+            beam = search or partial(best_prefix, log_probs)
+            words = outputs.decode(best_path(log_probs) if greedy else beam())
         elif greedy:
             return [spans] if (spans := greedy_search(log_probs, outputs)) else []
         else:
@@ -87,6 +99,15 @@ class Decoder:
         outputs = self.outputs
         return isinstance(outputs, Alphabet) and bool(outputs.decode(best_path(log_probs)))
 
-    def _word(self, found: Found, origin: float) -> Word:
-        start, end = (round(origin + frame / self.fps, 3) for frame in (found.start, found.end))
-        return Word(found.word, start, end, round(self.calibration(found.support), 3))
+    def _word(self, found: Found, start: float, end: float) -> Word:
+        return Word(str(found.word), start, end, round(self.calibration(found.support), 3))
+
+    def _times(self, words: list[Found], frames: int, origin: float) -> dict[Found, list[float]]:
+        """CTC marks only moments, so its words also take the near part of the gaps around them."""
+        reach = _REACH * self.fps if isinstance(self.outputs, Alphabet) else 0
+        bounds = pairwise([0, *((a.end + b.start) / 2 for a, b in pairwise(words)), frames])
+        spans = (
+            (word, max(word.start - reach, low), min(word.end + reach, high))
+            for word, (low, high) in zip(words, bounds, strict=False)
+        )
+        return {word: [round(origin + at / self.fps, 3) for at in span] for word, *span in spans}

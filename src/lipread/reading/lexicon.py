@@ -29,12 +29,9 @@ class Lexicon:
         parts = (f"{w} {at} {len(run)}" for w, run in self.units.items() for at in range(len(run)))
         return [""] * FIRST_WORD + list(parts)
 
-    def knows(self, word: str) -> bool:
-        return word in self.units
-
-    def states(self, word: str) -> Sequence[int]:
-        """The outputs that a search passes through, each for a frame or more."""
-        return self.units[word]
+    def chains(self, word: str) -> Sequence[Sequence[int]]:
+        """Each way to say it: the outputs that a search passes through, for a frame or more."""
+        return [self.units[word]] if word in self.units else []
 
     def emissions(self, log_probs: Floats) -> Floats:
         """What each state scores in each frame."""

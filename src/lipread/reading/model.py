@@ -1,6 +1,5 @@
 """Open a model folder, and run its network."""
 
-import hashlib
 import os
 from functools import cache
 from pathlib import Path
@@ -8,10 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from lipread import hub
-from lipread.errors import DeviceError, ModelError, cause_of
+from lipread.errors import NOT_TRAINABLE, ModelError
+from lipread.parallel import usable_cores
+from lipread.reading.avsr import Avsr
 from lipread.reading.config import CONFIG_FILE, GRAMMAR_FILE, NETWORK_FILE, ModelConfig
 from lipread.reading.grammar import Grammar
-from lipread.runtime import ASSETS, open_session
+from lipread.reading.graph import OneGraph, Seen, cannot_run
+from lipread.runtime import ASSETS
 from lipread.video.frame import Floats, Pixels
 
 DEFAULT_MODEL = "grid"
@@ -20,46 +22,60 @@ _BUNDLED = ASSETS / "models"
 
 
 class Model:
-    """A checked model folder."""
+    """A checked model folder. A large network spreads each clip over `threads`, or every core."""
 
-    def __init__(self, name: str | os.PathLike[str] | None = None, device: str = "cpu") -> None:
-        self.folder = _BUNDLED / DEFAULT_MODEL if name is None else _find(name)
+    def __init__(
+        self,
+        name: str | os.PathLike[str] | None = None,
+        device: str = "cpu",
+        threads: int | None = None,
+    ) -> None:
+        self.folder = find_model(name)
         self.config = ModelConfig.load(self.folder)
         self.outputs = self.config.outputs()
         self.grammar = Grammar.load(self.folder / GRAMMAR_FILE) if self.config.has_grammar else None
-        self._open_network(self.folder / NETWORK_FILE, device)
+        self.network = (
+            Avsr(self.folder, self.config, device, threads or usable_cores())
+            if self.config.attention
+            else OneGraph(self.folder, self.config, device)
+        )
+        self._check(device)
 
     @property
     def cover_finder(self) -> "Model":
         """The model that tells a covered mouth, which CTC does not teach."""
         return bundled_model() if self.config.ctc else self
 
+    @property
+    def is_large(self) -> bool:
+        return isinstance(self.network, Avsr)
+
+    def refuse_unless_tunable(self) -> None:
+        if self.config.attention:
+            raise ModelError(f"{self.folder.name}: {NOT_TRAINABLE}")
+        if not self.config.is_tunable:
+            raise ModelError(
+                f"{self.folder.name}: only the default network and units can be tuned this way; "
+                "use 'lipread train --from'"
+            )
+
+    def see(self, crops: Pixels) -> Seen:
+        return self.network(crops)
+
     def log_probs(self, crops: Pixels) -> Floats:
         """A crop for each frame to (time, units)."""
-        log_probs: Floats = self._session.run(None, {"crops": crops[None]})[0][0]
-        return log_probs
+        return self.see(crops).log_probs
 
-    def _open_network(self, path: Path, device: str) -> None:
+    def _check(self, device: str) -> None:
         crop = self.config.crop
-        try:
-            network = path.read_bytes()
-        except OSError as error:
-            raise ModelError(f"{path}: {cause_of(error)}") from error
-        if hashlib.sha256(network).hexdigest() != self.config.network_sha256:
-            raise ModelError(
-                f"{path}: damaged, or from another model: its checksum is not the config's"
-            )
-        try:
-            self._session = open_session(network, device)
-            if device != "cpu":  # some providers fail only once they run
-                self.log_probs(np.zeros((25, *crop.shape), np.uint8))
-        except DeviceError:
-            raise
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise ModelError(f"ONNX Runtime cannot run the model on {device}: {error}") from error
-        shape = [*self._session.get_inputs()[0].shape[2:], self._session.get_outputs()[0].shape[-1]]
-        if shape != [*crop.shape, len(self.outputs)]:
+        if self.network.shape != [*crop.shape, len(self.outputs)]:
+            path = self.folder / NETWORK_FILE
             raise ModelError(f"{path}: its shape does not fit the crop and words in the config")
+        if device != "cpu":  # some providers fail only once they run
+            try:
+                self.see(np.zeros((25, *crop.shape), np.uint8))
+            except Exception as error:  # ONNX Runtime's errors share no narrower base
+                raise cannot_run(device, error) from error
 
 
 @cache
@@ -67,7 +83,9 @@ def bundled_model() -> Model:
     return Model()
 
 
-def _find(name: str | os.PathLike[str]) -> Path:
+def find_model(name: str | os.PathLike[str] | None) -> Path:
+    if name is None:
+        return _BUNDLED / DEFAULT_MODEL
     if isinstance(name, str) and name.startswith(hub.PREFIX):
         return hub.folder_of(name)
     bundled = sorted(path.name for path in _BUNDLED.iterdir())

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from copy import copy
 from itertools import chain
 
 from lipread.errors import GrammarError
@@ -32,6 +33,9 @@ class Reader:
         config = self.model.config
         grammar, words = self.decoder.grammar, list(config.words)
         card = self.model.folder / CARD_FILE
+        if config.attention:
+            order = " in the grammar's sentences" if grammar else ""
+            return f"this model gives words{order} only where the lips bear them out: see {card}"
         order = f', in sentences like "{next(propose_prompts(grammar, words))}"' if grammar else ""
         if config.ctc:
             return (
@@ -43,6 +47,14 @@ class Reader:
             "For other words, make a model with 'lipread train'. If these were said, "
             "'lipread adapt' tunes the model to the face"
         )
+
+    def for_live_use(self) -> "Reader":
+        """With the greedy decoder, if an attention decoder's search would keep someone waiting."""
+        if not (self.model.config.attention and self.decoder.method == Method.BEAM):
+            return self
+        greedy = copy(self.decoder)
+        greedy.method = Method.GREEDY
+        return Reader(self.model, greedy)
 
     def transcribe(
         self,
@@ -104,16 +116,18 @@ def load_model(
     decoder: str | None = None,
     decline: bool = True,
     device: str = "cpu",
+    threads: int | None = None,
 ) -> Reader:
     """Open a model folder, "hf:owner/name", or a bundled model. The default is the bundled "grid".
 
     `grammar`, a Grammar or the path of one, replaces the model's own. `decoder` is "grammar" (the
     default where there is one), "beam" or "greedy". With `decline` off, the best guess is given
     even where it is probably wrong. `device` is "cpu", "cuda", "tensorrt" or "coreml".
+    An imported Auto-AVSR model spreads each clip over `threads`, by default one for each core.
     """
     if grammar is not None and decoder in (Method.GREEDY, Method.BEAM):
         raise GrammarError(f"the {decoder} decoder follows no grammar: use the grammar decoder")
-    opened = Model(model, device)
+    opened = Model(model, device, threads)
     if isinstance(grammar, str | os.PathLike):
         grammar = Grammar.load(grammar)
     config = opened.config

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 import numpy as np
 
 from lipread.face.crop import cut_crops
+from lipread.face.deformation import is_still
 from lipread.face.utterances import MAX_UTTERANCE, PHRASE_PAUSE, TOO_DARK, MouthTrack
 from lipread.reading.covers import split_at_covers
 from lipread.reading.decoding import Decoder
@@ -117,7 +118,10 @@ def _read_clear(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[P
 
 
 def _read_by_ctc(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[Part]:
-    """CTC may put a symbol anywhere in what it sees, so each piece is read and decoded alone."""
+    """CTC may put a symbol anywhere in what it sees, so each piece is read and decoded alone.
+
+    These networks learn from speech alone, and could find words on a still face. None is shown one.
+    """
     assert model.config.ctc
     finder, longest = model.cover_finder, model.config.ctc.longest
     (times, frames), fps = cut_crops(track, finder.config.crop), finder.config.crop.fps
@@ -131,9 +135,9 @@ def _read_by_ctc(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[
         if covered:
             yield Unread.between(edges[0], edges[1], MOUTH_COVERED)
         elif (clear := track[slice(*track.times.searchsorted(edges - 0.5 / fps))]).sightings:
-            for piece in clear.pieces(longest):
-                log_probs = model.log_probs(cut_crops(piece, model.config.crop).frames)
-                yield from decoder(log_probs, float(piece.times[0]))
+            for piece in filterfalse(is_still, clear.pieces(longest)):
+                seen = model.see(cut_crops(piece, model.config.crop).frames)
+                yield from decoder(seen.log_probs, float(piece.times[0]), seen.search)
 
 
 def _in_windows(frames: Pixels, model: Model) -> Floats:

@@ -44,7 +44,7 @@ class GrammarSearch:
         self._lay_out(
             [
                 *((Arc(node, node, ""), [SILENCE]) for node in pausing),
-                *((arc, outputs.states(arc.word)) for arc in spoken),
+                *((arc, chain) for arc in spoken for chain in outputs.chains(arc.word)),
                 (Arc(START, START, OTHER_SPEECH), [len(outputs)] * _OTHER_SPEECH_FRAMES),
             ]
         )
@@ -160,7 +160,7 @@ def _reachable(node: int, steps: dict[int, list[int]]) -> set[int]:
 
 
 def _check_words(grammar: Grammar, outputs: Outputs) -> None:
-    if unknown := [word for word in grammar.words if not outputs.knows(word)]:
+    if unknown := [word for word in grammar.words if not outputs.chains(word)]:
         more = f" and {len(unknown) - 10} more" if len(unknown) > 10 else ""
         raise GrammarError(
             f"{grammar.name}: the model cannot produce {', '.join(map(repr, unknown[:10]))}{more}: "

@@ -83,12 +83,9 @@ class Adaptation:
 
     def __init__(self, base: Reader, clips: list[Clip], threads: int) -> None:
         self.base, self.threads = base, threads
-        network = None if base.model.config.ctc else load_network(base.model)
-        if not isinstance(network, CompactNetwork):
-            raise ModelError(
-                f"{base.model.folder}: only the default network and units can be tuned this way; "
-                "use 'lipread train --from'"
-            )
+        base.model.refuse_unless_tunable()
+        network = load_network(base.model)
+        assert isinstance(network, CompactNetwork)
         self.network = network
         self.unusable: list[LipreadError] = []
         self.usable: list[tuple[Clip, LabelledClip]] = []

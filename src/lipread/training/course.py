@@ -10,13 +10,13 @@ import torch
 from lipread import hub
 from lipread.corpus.manifest import read_manifest
 from lipread.corpus.pack import Sources
-from lipread.errors import GrammarError, LipreadError, ModelError
+from lipread.errors import NOT_TRAINABLE, GrammarError, LipreadError, ModelError
 from lipread.face.crop import CropSpec
 from lipread.face.utterances import MAX_UTTERANCE
 from lipread.files import read_text
 from lipread.parallel import Progress
 from lipread.reading.alphabet import Alphabet
-from lipread.reading.config import CARD_FILE, Ctc, ModelConfig, TrainingData
+from lipread.reading.config import CARD_FILE, DEFAULT_NETWORK, Ctc, ModelConfig, TrainingData
 from lipread.reading.decoding import Decoder
 from lipread.reading.grammar import Grammar
 from lipread.reading.model import Model
@@ -34,7 +34,7 @@ from lipread.training.lessons.labels import LabelledClip, count_parts
 from lipread.training.lessons.lesson import Lesson
 from lipread.training.material import Material
 from lipread.training.network import Network, Recipe
-from lipread.training.settings import DEFAULT_NETWORK, Settings
+from lipread.training.settings import Settings
 from lipread.training.validation import Reading, validate
 
 _SCORED_WITHOUT_DEV = 24  # training clips
@@ -146,6 +146,8 @@ class Course:
         name, width = self.settings.architecture, self.settings.width
         if not self.base:
             return name or DEFAULT_NETWORK, width or 1.0
+        if self.base.config.attention:
+            raise ModelError(f"{self.settings.start_from}: {NOT_TRAINABLE}")
         own = self.base.config.architecture, self.base.config.width
         if (name or own[0], width or own[1]) != own:
             raise ModelError(f"{self.settings.start_from} is {own[0]} at width {own[1]:g}")

@@ -2,10 +2,11 @@
 
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
+from onnx import ModelProto
 from torch import nn
 
 from lipread.errors import ModelError
@@ -17,18 +18,33 @@ TOLERANCE = 2e-3  # in log probability
 
 def export_onnx(network: nn.Module, example: Pixels) -> bytes:
     """The graph takes one utterance of any length."""
+    crops = torch.from_numpy(np.resize(example, (1, 40, *example.shape[1:])))
+    program = trace(network, (crops,), [{1: torch.export.Dim.DYNAMIC}], ["log_probs"])
+    return bytes(as_proto(program).SerializeToString())
+
+
+def trace(
+    module: nn.Module,
+    inputs: tuple[object, ...],
+    free: Sequence[object],
+    outputs: Sequence[str] = (),
+) -> torch.onnx.ONNXProgram:
+    """`free` gives each input's axes of any length. Inputs are named as `forward` names them."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            network,
-            (torch.from_numpy(np.resize(example, (1, 40, *example.shape[1:]))),),
-            input_names=["crops"],
-            output_names=["log_probs"],
-            dynamic_shapes=[{1: torch.export.Dim.DYNAMIC}],
+            module,
+            inputs,
+            output_names=outputs,
+            dynamic_shapes=list(free),
             opset_version=18,
             verbose=False,
         )
     assert program is not None
+    return program
+
+
+def as_proto(program: torch.onnx.ONNXProgram) -> ModelProto:
     model = program.model_proto
     graph = model.graph
     for part in (
@@ -40,7 +56,7 @@ def export_onnx(network: nn.Module, example: Pixels) -> bytes:
         *graph.initializer,
     ):
         del part.metadata_props[:]  # stack traces, with the paths of whoever trained it
-    return bytes(model.SerializeToString())
+    return model
 
 
 def check_export(network: nn.Module, onnx: bytes, clips: Iterable[Pixels]) -> None:

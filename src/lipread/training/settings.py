@@ -6,7 +6,6 @@ from pathlib import Path
 from lipread.reading.config import ModelConfig
 from lipread.training.network import Recipe, Units
 
-DEFAULT_NETWORK = "compact"
 MAX_WORDS_IN_PARTS = 1000  # each takes several outputs, and needs many examples
 
 _TUNING_SHARE = 0.2  # of the epochs

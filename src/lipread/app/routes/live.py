@@ -64,7 +64,8 @@ def _listener(shared: Services, model: str, person: str, read: bool) -> Listener
         raise LipreadError("give a model or a person, not both")
     if person or not read:
         return PhraseListener(shared.home.person(person).book if read else None)
-    return SentenceListener(shared.models.reader(model) if model else shared.models.default)
+    reader = shared.models.reader(model) if model else shared.models.default
+    return SentenceListener(reader.for_live_use())
 
 
 async def _converse(socket: WebSocket, shared: Services, watch: Watch) -> None:

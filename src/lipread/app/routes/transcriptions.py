@@ -87,7 +87,8 @@ def _reader(shared: Services, model: str, language: str = "") -> Reader:
 
 def _described(shared: Services, id: str, owner: Person | None) -> dict[str, object]:
     model = _reader(shared, id).model
-    words = list(model.config.words)
+    words, ctc = list(model.config.words), model.config.ctc
+    examples = propose_prompts(model.grammar, words) if words else iter(())
     return {
         "id": id,
         "object": "model",
@@ -96,8 +97,9 @@ def _described(shared: Services, id: str, owner: Person | None) -> dict[str, obj
         "person": owner and owner.id,
         "language": model.config.language,
         "words": words,
+        "spells": bool(ctc and ctc.spells and not model.grammar),
         "columns": model.grammar and word_columns(model.grammar),
-        "examples": list(dict.fromkeys(islice(propose_prompts(model.grammar, words), 3))),
+        "examples": list(dict.fromkeys(islice(examples, 3))),
     }
 
 

@@ -12,7 +12,7 @@ router = APIRouter(prefix="/v1/people/{id}/tuning")
 @router.get("")
 def show_tuning(person: Someone, shared: Shared) -> dict[str, object]:
     tuning, is_running = person.tuning, person.tuning.is_running
-    prompts = tuning.prompts(shared.models.best_for(person).model)
+    prompts = tuning.prompts(shared.models.to_tune_for(person))
     return {
         "installed": can_tune(),
         "prompts": [{"text": text, "recorded": done} for text, done in prompts.items()],
@@ -29,14 +29,14 @@ async def record_sentence(
     request: Request, shared: Shared, person: Someone, file: UploadFile, text: Text
 ) -> None:
     def record() -> None:
-        person.tuning.record(shared.models.best_for(person).model, text, file.file)
+        person.tuning.record(shared.models.to_tune_for(person), text, file.file)
 
     await shared.uploads.run(request, record)
 
 
 @router.post("", status_code=202)
 def start_tuning(person: Someone, shared: Shared) -> dict[str, object]:
-    person.tuning.start(shared.models.best_for(person).model)
+    person.tuning.start(shared.models.to_tune_for(person))
     return show_tuning(person, shared)
 
 

@@ -23,6 +23,7 @@ def add(
     face: options.Face = None,
     fps: options.Fps = 25.0,
     method: options.Method = None,
+    encoder: options.Encoder = None,
     threads: options.Threads = None,
 ) -> None:
     """Add takes of one phrase. The first creates the book."""
@@ -33,7 +34,8 @@ def add(
 
     phrase = Phrase.of(text, language)
     offers = [offer_footage(Footage(video, mouth, fps, face), *phrase) for video in videos]
-    _report(PhraseBook(book, method).add_all(offers, threads, with_progress))
+    opened = PhraseBook(book, method, encoder=options.open_encoder(encoder, threads, len(videos)))
+    _report(opened.add_all(offers, threads, with_progress))
 
 
 def import_takes(
@@ -42,12 +44,13 @@ def import_takes(
     language: options.Language = "",
     mouth: options.Mouth = False,
     method: options.Method = None,
+    encoder: options.Encoder = None,
     threads: options.Threads = None,
 ) -> None:
     """Add the takes of many phrases."""
     from lipread.phrases.book import PhraseBook
 
-    opened = PhraseBook(book, method)
+    opened = PhraseBook(book, method, encoder=options.open_encoder(encoder, threads))
     _report(
         opened.import_takes(source, language, mouth=mouth, threads=threads, progress=with_progress)
     )

@@ -28,6 +28,7 @@ def evaluate(
     language: options.Language = "",
     mouth: options.Mouth = False,
     method: options.Method = None,
+    encoder: options.Encoder = None,
     as_json: options.FiguresAsJson = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw them: .png, .svg or .pdf.")
@@ -42,7 +43,8 @@ def evaluate(
     from lipread.phrases import report
     from lipread.phrases.evaluation import Evaluation
 
-    evaluation = Evaluation(source, test, method, language, mouth, threads, with_progress)
+    model = options.open_encoder(encoder, threads)
+    evaluation = Evaluation(source, test, method, language, mouth, threads, with_progress, model)
     for failure in evaluation.failures:
         complain(failure)
     tallies = evaluation.run(sorted(set(takes or (1, 2, 3, 5))), draws)

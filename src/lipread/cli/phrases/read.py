@@ -18,6 +18,7 @@ def read(
     face: options.Face = None,
     fps: options.Fps = 25.0,
     method: options.Method = None,
+    encoder: options.Encoder = None,
     output_format: Annotated[
         Literal["txt", "json"], typer.Option(help="json gives the language and every candidate.")
     ] = "txt",
@@ -34,7 +35,8 @@ def read(
     options.check_output(chart, "--chart", options.PLOTS, force)
     from lipread.phrases.book import PhraseBook
 
-    opened, failed = PhraseBook(book, method), False
+    opened = PhraseBook(book, method, encoder=options.open_encoder(encoder, threads, len(videos)))
+    failed = False
     opened.prepare()
     matches = attempt_each(partial(opened.read, mouth=mouth, fps=fps, face=face), videos, threads)
     for video, match in zip(videos, matches, strict=True):

@@ -63,7 +63,7 @@ class CtcLesson(Lesson):
         )
 
     def loss_of(self, words: list[str], log_probs: Floats) -> float | None:
-        if not all(map(self.outputs.knows, words)):
+        if not all(map(self.outputs.chains, words)):
             return None
         targets = torch.tensor([self.outputs.encode(words)])
         return float(_ctc(torch.from_numpy(log_probs)[None], targets))

@@ -71,7 +71,7 @@ class LabelledClip:
 
 def units_seen(words: list[str], scores: Floats, lexicon: Lexicon) -> Units | None:
     """Each frame's unit on the best path through the words, if there is such a path."""
-    edges = all(map(lexicon.knows, words)) and align_parts(words, scores, lexicon)
+    edges = all(map(lexicon.chains, words)) and align_parts(words, scores, lexicon)
     return _units_between(words, edges, len(scores), lexicon) if edges else None
 
 

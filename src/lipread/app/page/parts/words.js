@@ -14,15 +14,18 @@ export function wordElement(word) {
   return el("span", { className: "unsure", title }, word.word, el("span", { className: "unseen" }, " (unsure)"));
 }
 
-export function showScope(place, { words, columns, examples, language }) {
+export function showScope(place, { words, spells, columns, examples, language }) {
   const cell = (choices) =>
     el("li", { className: choices.length > 8 ? "wide" : "", lang: language ?? "" },
       choices.slice(0, MOST_SHOWN).flatMap((word) => [el("span", {}, word), " "]), choices.length > MOST_SHOWN && "…");
   const size = count(words.length, `${languageName(language ?? "")} word`.trim());
   const order = columns ? ", one from each box in turn" : "";
+  const scope = words.length
+    ? `${spells ? "It spells, but has seen only" : "Only"} these ${size}${order}, such as “${examples[0]}”. For anything else, `
+    : `Any ${languageName(language ?? "")} sentence. Many words look alike on the lips, so a reading can be fluent and wrong. For what must be right, `;
   place.classList.add("scope");
   fill(place,
     el("h2", {}, "What this model can read"),
-    el("p", {}, `Only these ${size}${order}, such as “${examples[0]}”. For anything else, `, el("a", { href: "#phrases" }, "teach it your own phrases"), "."),
-    el(columns ? "ol" : "ul", { className: "columns" }, (columns ?? [words]).map(cell)));
+    el("p", {}, scope, el("a", { href: "#phrases" }, "teach it your own phrases"), "."),
+    words.length > 0 && el(columns ? "ol" : "ul", { className: "columns" }, (columns ?? [words]).map(cell)));
 }

@@ -1,0 +1,32 @@
+"""Tell lips that move from a still face that sways, or a light that flickers."""
+
+import cv2
+import numpy as np
+
+from lipread.face.crop import CropSpec, Track, cut_crops
+from lipread.video.frame import Floats
+
+LIPS_ONLY = CropSpec(width=48, height=48, fps=25, span=0.88, drop=0.05)
+
+_RIGID = 0.08  # a still face that sways before a noisy camera deforms by half of this
+
+
+def is_still(track: Track) -> bool:
+    return deformation(track) < _RIGID
+
+
+def log_levels(track: Track, blur: float) -> Floats:
+    """The lips' pictures in logarithms, where a brighter lamp only adds a constant."""
+    levels = np.log(cut_crops(track, LIPS_ONLY).frames + np.float32(8))
+    return np.array([cv2.GaussianBlur(frame, (0, 0), blur) for frame in levels], np.float32)
+
+
+def deformation(track: Track) -> float:
+    """The lips' greatest change of shape, over their contrast. Sway and flicker do not count."""
+    pictures = log_levels(track, blur=2.5)[:, ::2, ::2]
+    mean = pictures.mean(0)
+    (down, across), (y, x) = np.array(np.gradient(mean)), np.indices(mean.shape)
+    rigid = [np.ones_like(mean), across, down, across * x + down * y, across * y - down * x]
+    basis = np.linalg.qr(np.reshape(rigid, (len(rigid), -1)).T)[0]
+    change = (pictures - mean).reshape(len(pictures), -1)
+    return float((change - change @ basis @ basis.T).std(1).max() / (mean.std() + 1e-3))
