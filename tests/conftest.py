@@ -5,11 +5,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from helpers import PHRASES, mouthed
 from hypothesis import settings
 
 import lipread
 from lipread.cli import main
+from lipread.corpus.manifest import read_manifest
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None
@@ -68,6 +70,39 @@ def reader():
 @pytest.fixture
 def model_copy(reader, tmp_path):
     return shutil.copytree(reader.model.folder, tmp_path / "model")
+
+
+@pytest.fixture(scope="session")
+def references(data):
+    """Outputs of the Auto-AVSR authors' code, and their list of tokens."""
+    if not (folder := data.parent / "auto-avsr").is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no reference outputs in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def learned(grid):
+    """The clips that `small_avsr` has learned."""
+    return read_manifest(grid / "dev.jsonl")[::15]
+
+
+@pytest.fixture(scope="session")
+def small_avsr(references, learned, tmp_path_factory):
+    """The folder of a small Auto-AVSR network, which one worker trains and imports for all."""
+    import small_avsr
+    import torch
+
+    from lipread.training.avsr.importing import import_model
+
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "avsr"
+    tokens, checkpoint = references / "unigram5000_units.txt", folder.with_suffix(".pth")
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "config.json").exists():
+            sizes = {"channels": 4, "width": 48, "hidden": 96, "encoder_blocks": 1}
+            torch.save(small_avsr.train(learned, tokens, 200, batch_size=2, **sizes), checkpoint)
+            import_model(checkpoint, tokens, folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

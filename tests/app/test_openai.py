@@ -113,3 +113,13 @@ def test_clients_at_once_each_get_their_own_answer(transcribe, reader, rows):
 
     with ThreadPoolExecutor(8) as clients:
         assert list(clients.map(ask, jobs)) == [expected.get(video) for video in jobs]
+
+
+def test_an_imported_model_is_served_and_the_bundled_one_is_still_tuned(
+    host, small_avsr, learned, transcribe, api, ana
+):
+    host.start(models=[small_avsr])
+    assert transcribe(learned[0].video, "avsr").text == learned[0].text
+    described = api.get("v1/models/avsr").json()
+    assert (described["words"], described["spells"], described["language"]) == ([], True, "en")
+    assert len(api.get(f"{ana}/tuning").json()["prompts"][0]["text"].split()) == 6

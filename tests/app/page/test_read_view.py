@@ -89,3 +89,11 @@ def test_a_failure_is_named_and_the_next_video_is_read(page, host, clip, monkeyp
     page.locator("#file").set_input_files(clip)
     expect(page.locator("#transcript")).to_contain_text(SENTENCE)
     expect(alert(page)).to_have_count(0)
+
+
+def test_an_imported_model_reads_any_sentence(page, host, small_avsr, learned):
+    host.start(models=[small_avsr])
+    page.goto("")
+    expect(page.locator("#read-scope")).to_contain_text("Any English sentence")
+    page.locator("#file").set_input_files(learned[0].video)
+    expect(page.locator("#transcript")).to_contain_text(learned[0].text)

@@ -35,7 +35,7 @@ def read_checkpoint(path: Path) -> AutoAvsr:
 def _load(path: Path) -> Tensors:
     with path.open("rb") as file:
         start = file.read(512)
-    if start.lstrip().startswith(b"<"):
+    if re.match(rb"\s*<(!doctype|html)", start.lower()):
         raise ModelError("a web page, not the checkpoint: download it in a browser")
     if is_zip := start.startswith(b"PK"):
         _check_archive(path)
@@ -84,6 +84,8 @@ def _network_of(saved: Tensors) -> AutoAvsr:
             "it has the older tensor names, but not the sizes of LRS3_V_WER19.1. "
             "The other models of that time may differ in more than names"
         )
+    if sizes.width % 2 or sizes.width % sizes.heads or not sizes.kernel % 2:
+        raise ModelError(f"{_FOREIGN}: its sizes do not fit together")
     with torch.device("meta"):
         network = AutoAvsr(sizes)
     wanted = network.state_dict()
