@@ -146,9 +146,7 @@ def test_bad_tokens_are_refused(files, text, cause):
         read_tokens(files[1])
 
 
-def test_only_force_and_a_sound_import_replace_a_model(
-    files, run, model_copy, monkeypatch
-):
+def test_only_force_and_a_sound_import_replace_a_model(files, run, model_copy, monkeypatch):
     before = {path.name: path.read_bytes() for path in model_copy.iterdir()}
     command = "import-model", files[0], "--tokens", files[1], "--out", model_copy
     assert "--force" in run(*command)[2]

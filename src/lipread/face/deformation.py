@@ -8,7 +8,7 @@ from lipread.video.frame import Floats
 
 LIPS_ONLY = CropSpec(width=48, height=48, fps=25, span=0.88, drop=0.05)
 
-_RIGID = 0.08  # a still face that sways before a noisy camera deforms by half of this
+_RIGID = 0.1  # sway and noise deform a still face by less, and the faintest speech by twice this
 
 
 def is_still(track: Track) -> bool:
@@ -26,7 +26,7 @@ def deformation(track: Track) -> float:
     pictures = log_levels(track, blur=2.5)[:, ::2, ::2]
     mean = pictures.mean(0)
     (down, across), (y, x) = np.array(np.gradient(mean)), np.indices(mean.shape)
-    rigid = [np.ones_like(mean), across, down, across * x + down * y, across * y - down * x]
+    rigid = [np.ones_like(mean), mean, across, down, across * x + down * y, across * y - down * x]
     basis = np.linalg.qr(np.reshape(rigid, (len(rigid), -1)).T)[0]
     change = (pictures - mean).reshape(len(pictures), -1)
     return float((change - change @ basis @ basis.T).std(1).max() / (mean.std() + 1e-3))
