@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from helpers import SENTENCE, copy_streams, rgb_frames, write_video
 
+from lipread.video.encode import write_frames
+
 
 def test_transcribe_prints_the_sentence_and_nothing_else(run, clip):
     assert run("transcribe", clip) == (0, f"{SENTENCE}\n", "")
@@ -108,3 +110,17 @@ def test_help_loads_no_heavy_library():
     heavy = {"av", "cv2", "matplotlib", "numpy", "onnxruntime"}
     program = f"import sys, lipread.cli; print({heavy} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("group", [[], ["phrases"], ["corpus"], ["cache"]])
+def test_no_summary_of_a_command_is_cut_short(run, group):
+    code, out, _ = run(*group, "--help")
+    assert code == 0
+    assert "..." not in out.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize("name", ["red.gif", "red.png"])
+def test_colour_pictures_keep_their_colours(tmp_path, name):
+    red = np.full((2, 8, 8, 3), (255, 0, 0), np.uint8)
+    write_frames(tmp_path / name, [(np.array([0, 0.04]), red)], 25)
+    assert rgb_frames(tmp_path / name)[0, 4, 4] == pytest.approx([255, 0, 0], abs=40)

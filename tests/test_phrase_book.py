@@ -150,9 +150,19 @@ def test_any_text_is_refused_or_becomes_one_stable_line(text):
 def test_a_book_needs_no_torch(book, tmp_path):
     video = write_video(tmp_path / "take.mp4", mouthed(THANKS))
     program = (
-        "import sys, lipread; book = lipread.PhraseBook(sys.argv[1]);"
+        "import sys, lipread; book = PhraseBook(sys.argv[1]);"
         "book.add(sys.argv[2], 'Daghang salamat'); print(book.read(sys.argv[2]).text);"
         "print('torch' in sys.modules)"
     )
     out = subprocess.check_output([sys.executable, "-c", program, book, video], text=True)
     assert out == "Daghang salamat\nFalse\n"
+
+
+def test_importing_a_book_brings_the_voices_that_are_missing(book, tmp_path):
+    old, new = PhraseBook(book), PhraseBook(tmp_path / "new.lipbook")
+    first, second, _ = old.phrases()
+    for phrase in first, second:
+        old.listing.set_voice(phrase, b"old")
+    new.listing.set_voice(second, b"own")
+    assert not new.import_takes(book).failures
+    assert [new.listing.voice(phrase) for phrase in (first, second)] == [b"old", b"own"]

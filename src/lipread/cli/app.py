@@ -32,7 +32,9 @@ def app(
     ] = None,
     tls: Annotated[
         bool | None,
-        typer.Option("--tls/--no-tls", help="[default: on, but for loopback]", show_default=False),
+        typer.Option(
+            "--tls/--no-tls", help="Encrypt. [default: on, but for loopback]", show_default=False
+        ),
     ] = None,
     certificate: Annotated[
         Path | None,

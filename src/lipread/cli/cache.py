@@ -20,7 +20,7 @@ def pack(
     threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
-    """Put crops and labels in one small file, to train from on another machine."""
+    """Put crops and labels in one file, to train on another machine."""
     from lipread.corpus.pack import PACK_SUFFIX, Sources, write_pack
     from lipread.face.crop import LIPS_AND_CHIN
 

@@ -60,8 +60,10 @@ def grid(
         parts = grid_splits.by_names(clips, names, seed)
         if absent := len(names - {clip.video.stem.lower() for clip in clips}):
             complain(f"{absent} of the {len(names)} clips in {test_list} are not here")
-    elif split in ("overlapped", "lipsynclite"):
-        parts = getattr(grid_splits, split)(clips, seed)
+    elif split == "overlapped":
+        parts = grid_splits.overlapped(clips, seed)
+    elif split == "lipsynclite":
+        parts = grid_splits.lipsynclite(clips, seed)
     else:
         talkers = (
             grid_splits.talkers_in(test_talkers) if test_talkers else grid_splits.UNSEEN_TALKERS
@@ -91,7 +93,10 @@ def folders(
     mouth: options.Mouth = False,
     force: options.Force = False,
 ) -> None:
-    """List a folder for each label, or videos with a .txt, .srt or .vtt beside them."""
+    """List videos that their folders or subtitles label.
+
+    Give a folder for each label, or a .txt, .srt or .vtt beside each video.
+    """
     from lipread.corpus.recipes.folders import find_clips
 
     options.check_output(out, "--out", (".jsonl",), force)
@@ -115,7 +120,7 @@ def speech(
     threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
-    """Label what faces are seen to say, from the sound track, with Whisper on this machine."""
+    """Label speech from its sound, with Whisper on this machine."""
     from lipread.corpus.listing import videos_in
     from lipread.corpus.recipes.speech import label
 

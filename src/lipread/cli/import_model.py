@@ -21,7 +21,7 @@ def import_model(
     ] = False,
     force: options.Force = False,
 ) -> None:
-    """Make a model that reads free English, from an Auto-AVSR checkpoint."""
+    """Make a model for free English from an Auto-AVSR checkpoint."""
     options.check_model_output(out, force)
     with options.train_extra("importing"):
         from lipread.training.avsr import importing

@@ -24,7 +24,7 @@ def live(
     grammar: options.GrammarFile = None,
     decoder: Annotated[
         Literal["greedy", "beam", "grammar"] | None,
-        typer.Option(help="[default: the model's, but greedy for an imported one]"),
+        typer.Option(help="The search. [default: the model's, but greedy for an imported one]"),
     ] = None,
     encoder: options.Encoder = None,
     output_format: Annotated[

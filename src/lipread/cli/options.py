@@ -29,7 +29,9 @@ GrammarFile = Annotated[
 ]
 DecoderName = Annotated[
     Literal["greedy", "beam", "grammar"] | None,
-    typer.Option("--decoder", help="[default: grammar where there is one, else the model's]"),
+    typer.Option(
+        "--decoder", help="The search. [default: grammar where there is one, else the model's]"
+    ),
 ]
 NoDecline = Annotated[
     bool, typer.Option("--no-decline", help="Give the best guess even where it is probably wrong.")

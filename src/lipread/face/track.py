@@ -9,22 +9,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import compress, count, pairwise
 
-import cv2
 import numpy as np
 
 from lipread.face.identity import Roster
+from lipread.face.interpolation import interpolate
 from lipread.face.lookout import Lookout
 from lipread.face.mesh import refit
-from lipread.face.sighting import Moment, Sighting, cut_patch
+from lipread.face.sighting import Moment, Sighting
 from lipread.face.steady import is_jittery, steadied
-from lipread.video.frame import Floats, Frame, Points, Region
+from lipread.video.frame import Frame, Points, Region
 
 _MESH_INTERVAL = 0.395  # twice as often costs a fifth more time, and reads no better
 _MAX_HELD = 200e6  # bytes of frames that wait for the mesh
 _MIN_FRAME_INTERVAL = 1 / 125  # faster video is thinned
-_MAX_SLIP = 0.2  # change in the look of the nose, relative to its contrast
-_MAX_GRAIN = 4  # times that, which noise may account for
-_SLOW = 0.055  # seconds between frames, from which the mesh is cheap enough to trust instead
 _JUMP = 0.015  # of the face's width, in a 25th of a second
 _MAX_MOUTH_CROP_SIDE = 160
 
@@ -128,8 +125,8 @@ def _follow(last: Sighting, frames: list[Frame]) -> Trail:
 
 
 def _fill(before: Sighting, frames: list[Frame], after: Sighting) -> Trail:
-    if (between := _interpolate(before, frames, after)) is not None:
-        return between
+    if (between := interpolate(before, frames, after)) is not None:
+        return [*between]
     half = len(frames) // 2
     if middle := _look(frames[half], before):
         later = _fill(middle, frames[half + 1 :], after)
@@ -161,40 +158,3 @@ def _exact(sighting: Sighting, frame: Frame) -> Sighting | None:
 def _points(sighting: Sighting) -> Points:
     assert sighting.points is not None
     return sighting.points
-
-
-def _interpolate(before: Sighting, frames: list[Frame], after: Sighting) -> Trail | None:
-    """The sightings in between, unless the nose slips out of place in one of them."""
-    assert before.region
-    assert after.region
-    first, last = _nose(before), _nose(after)
-    tolerance = _MAX_SLIP * (cv2.norm(first) + cv2.norm(last)) / 2 + 1e-6
-    is_slow = after.time - before.time > _SLOW * (len(frames) + 1)
-    sightings: Trail = []
-    for frame in frames:
-        share = (frame.time - before.time) / (after.time - before.time)
-        region = Region(
-            *(a + share * (b - a) for a, b in zip(before.region, after.region, strict=True))
-        )
-        points = _points(before) + share * (_points(after) - _points(before))
-        sighting = Sighting(frame.time, cut_patch(frame, region), points, region)
-        expected = first + share * (last - first)
-        slip = cv2.norm(nose := _nose(sighting), expected) / tolerance
-        if slip > 1 and (is_slow or slip > _MAX_GRAIN or not _is_grain(nose - expected, expected)):
-            return None
-        sightings.append(sighting)
-    return sightings
-
-
-def _is_grain(change: Floats, picture: Floats) -> bool:
-    """Whether a change is mostly a camera's noise, which no shift or fading explains."""
-    causes = np.reshape([picture, *np.gradient(picture)], (3, -1)).T
-    explained = causes @ np.linalg.lstsq(causes, change.ravel())[0]
-    return cv2.norm(explained) < 0.5 * cv2.norm(change)
-
-
-def _nose(sighting: Sighting) -> Floats:
-    """A small picture of the nose, less its mean."""
-    assert sighting.patch is not None
-    small = cv2.resize(sighting.patch[4:36, 32:80, 1], (12, 8), interpolation=cv2.INTER_AREA)
-    return np.subtract(small, cv2.mean(small)[0], dtype=np.float32)

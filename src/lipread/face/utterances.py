@@ -38,7 +38,7 @@ class MouthTrack:
     at_rest: bool = False  # it is no utterance, but a piece of the stillness between two
     goes_on: bool = False  # it was cut for its length, and the face's next track continues it
     is_early: bool = False  # the utterance so far, at a lull: its whole track is still to come
-    is_broken: bool = False  # the face was lost, or jumped, before a pause had ended it
+    is_broken: bool = False  # the face was lost or jumped within a pause of it, so it may be half
     others_from: float = math.inf  # the earliest start of other faces' utterances still under way
 
     def __getitem__(self, part: slice) -> "MouthTrack":
@@ -109,19 +109,20 @@ def find_utterances(
     `early` adds an utterance at each of its lulls too, for someone who is waiting on it.
     """
     under_way: dict[int, _Utterance] = {}
-    absences = _Absences()
+    absences, breaks = _Absences(), _Breaks(pause)
 
     def among_others(tracks: Iterable[MouthTrack]) -> Iterator[MouthTrack]:
         for track in tracks:
             if (track.at_rest and not rests) or (track.is_early and not early):
                 continue
             starts = (other.start for face, other in under_way.items() if face != track.face)
-            yield replace(track, others_from=min(starts, default=math.inf))
+            yield replace(breaks.marked(track), others_from=min(starts, default=math.inf))
 
     for moment in moments:
         for face in [face for face in under_way if absences.is_long(face, moment[0].time)]:
             yield from among_others(under_way.pop(face).finish(is_broken=True))
         yield from absences.note(moment)
+        breaks.note(moment)
         for sighting in moment:
             if sighting.patch is not None:
                 if sighting.face not in under_way:
@@ -167,6 +168,29 @@ class _Absences:
                 )
             elif since < self.since[None] and self.is_long(face, time):
                 yield Gap(since, time, NO_FACE, face)
+
+
+class _Breaks:
+    """What follows a break within a pause of seeing the face again may be the other half."""
+
+    def __init__(self, pause: float) -> None:
+        self.pause = pause
+        self.resumes_by: dict[int, float] = {}
+
+    def note(self, moment: Moment) -> None:
+        """A new face may be one that was lost, and was not recognised."""
+        for seen in (each for each in moment if each.patch is not None):
+            if seen.face not in self.resumes_by:
+                is_awaited = math.inf in self.resumes_by.values()
+                self.resumes_by[seen.face] = math.inf if is_awaited else -math.inf
+            if self.resumes_by[seen.face] == math.inf:
+                self.resumes_by[seen.face] = seen.time + self.pause
+
+    def marked(self, track: MouthTrack) -> MouthTrack:
+        resumes = track.times[0] + MARGIN < self.resumes_by[track.face]
+        if track.goes_on or (track.is_broken and track.is_lively):
+            self.resumes_by[track.face] = math.inf  # until it is next seen
+        return replace(track, is_broken=track.is_broken or resumes)
 
 
 class _Utterance:

@@ -7,12 +7,12 @@ and that reading stands in until the lips either go on or stay still.
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, groupby
 
 from lipread.face.sighting import Moment, Sighting
 from lipread.face.track import track_faces
-from lipread.face.utterances import MARGIN, Gap, MouthTrack, find_utterances
+from lipread.face.utterances import MARGIN, MouthTrack, find_utterances
 from lipread.live.aside import read_aside
 from lipread.live.events import Event, Rested, Withdrawn
 from lipread.live.guide import Guide
@@ -77,10 +77,12 @@ class Watch:
                 tell(Withdrawn())
             is_open = bool(reading and not reading.final)
 
+        parts = find_utterances(moments, early=True, pause=pause)
+        tracks = (part for part in parts if isinstance(part, MouthTrack))
         if self._listener.is_slow:
-            read_aside(_utterances(moments, pause), read)
+            read_aside(tracks, read)
         else:
-            for track in _utterances(moments, pause):
+            for track in tracks:
                 read(track)
 
     def _moments(self, frames: Iterable[Frame], tell: Tell) -> Iterator[Moment]:
@@ -98,19 +100,6 @@ class Watch:
             if not self._newest or frame.time > self._newest.time:
                 self._newest = frame
                 yield frame
-
-
-def _utterances(moments: Iterable[Moment], pause: float) -> Iterator[MouthTrack]:
-    """What follows a break within a pause counts as broken too: it may be the other half."""
-    was_broken, resumes_by = False, -math.inf
-    for part in find_utterances(moments, early=True, pause=pause):
-        if isinstance(part, Gap):
-            resumes_by = part.end + pause if was_broken else resumes_by
-            was_broken = False
-        else:
-            yield replace(part, is_broken=part.is_broken or part.times[0] + MARGIN < resumes_by)
-            if was_broken := part.is_broken and part.is_lively:
-                resumes_by = part.times[-1] + pause  # in case the face is back at once
 
 
 def _nearest(moment: Moment, followed: int | None) -> Sighting:

@@ -5,9 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from lipread.errors import BookError, LipreadError, NotInBookError, StillLipsError, StoreError
+from lipread.errors import (
+    BookError,
+    DamagedError,
+    LipreadError,
+    NotInBookError,
+    StillLipsError,
+    StoreError,
+)
 from lipread.face.footage import Footage
 from lipread.parallel import Progress, attempt_each, quietly
+from lipread.phrases.database import is_book
 from lipread.phrases.export import export_book, write_mouth
 from lipread.phrases.listing import Listing
 from lipread.phrases.memory import Memory
@@ -97,7 +105,13 @@ class PhraseBook:
         offers = list_offers(Path(source), language, mouth)
         if not self._method and not self.takes():
             self._method = method_of(Path(source))
-        return self.add_all(offers, threads, progress)
+        added = self.add_all(offers, threads, progress)
+        if is_book(Path(source)) and self.takes():
+            try:
+                self.listing.copy_voices(Listing(Store(Path(source))))
+            except DamagedError:
+                added.failures.append(f"{source}: its voices are damaged")
+        return added
 
     def add_all(
         self,

@@ -56,6 +56,13 @@ class Listing:
                 return bytes(wav)
         raise NotInBookError(f"no voice has been recorded for {phrase}")
 
+    def copy_voices(self, other: "Listing") -> None:
+        """The voices of another book, for the phrases here that have none."""
+        phrases, voiced = self._store.phrases(), self.voiced()
+        for theirs in other.voiced():
+            if (ours := theirs.among(phrases)) and ours not in voiced:
+                self.set_voice(ours, other.voice(theirs))
+
     def set_voice(self, phrase: Phrase, wav: bytes | None) -> None:
         with self._store.writing() as book:
             book.execute(_LIST, phrase)

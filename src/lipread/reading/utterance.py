@@ -1,7 +1,7 @@
 """Read one face's utterance."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import filterfalse, pairwise
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from lipread.face.crop import cut_crops
 from lipread.face.deformation import is_still
-from lipread.face.utterances import MAX_UTTERANCE, PHRASE_PAUSE, TOO_DARK, MouthTrack
+from lipread.face.utterances import MAX_UTTERANCE, TOO_DARK, MouthTrack
 from lipread.reading.covers import split_at_covers
 from lipread.reading.decoding import Decoder
 from lipread.reading.lexicon import COVERED
@@ -37,43 +37,42 @@ class UtteranceReader:
     def __init__(self, model: Model, decoder: Decoder) -> None:
         self.model, self.decoder = model, decoder
         self._held: dict[int, MouthTrack] = {}  # for each face's next track to read
-        self._lost: dict[int, float] = {}  # when each face was last lost in mid-utterance
 
     @property
     def unread_from(self) -> float:
         return min((rest.sightings[0].time for rest in self._held.values()), default=math.inf)
 
     def __call__(self, track: MouthTrack) -> list[Part]:
-        if self.decoder.phrases and (fault := self._not_whole(track)):
-            return [Unread.between(track.times[0], track.times[-1], fault)]
+        if self.decoder.phrases:
+            return _read_phrase(track, self.model, self.decoder)
         if held := self._held.get(track.face):
             track = held + track
-        said = _read(track, self.model, self.decoder)
+        said = _read(self.model.config.limits.split(track), self.model, self.decoder)
         if track.goes_on:
             said, self._held[track.face] = _hold_back_last_sentence(said, track)
         elif not track.is_early:
             self._held.pop(track.face, None)
         return said
 
-    def _not_whole(self, track: MouthTrack) -> str | None:
-        """Why a part of a phrase is all that was seen, which could pass for another phrase."""
-        resumes = track.times[0] - self._lost.get(track.face, -math.inf) < PHRASE_PAUSE
-        if track.is_broken or track.goes_on:
-            self._lost[track.face] = track.times[-1]
-        cut = CUT_OFF if resumes or track.is_broken or track.goes_on else None
-        return next(
-            filter(None, (fault for _, fault in self.model.config.limits.split(track))), cut
-        )
+
+def _read_phrase(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part]:
+    """Whole or not at all, since a part of one could pass for another."""
+    faults = (fault for _, fault in model.config.limits.split(track) if fault)
+    if fault := next(faults, CUT_OFF if track.is_broken or track.goes_on else None):
+        return [Unread.between(track.times[0], track.times[-1], fault)]
+    return _read([(track, None)], model, decoder)
 
 
-def _read(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part]:
+def _read(
+    stretches: Iterable[tuple[MouthTrack, str | None]], model: Model, decoder: Decoder
+) -> list[Part]:
     parts: list[Part] = []
     read_clear = _read_by_ctc if model.config.ctc else _read_clear
-    for stretch, fault in model.config.limits.split(track):
+    for stretch, fault in stretches:
         said = [] if fault else list(read_clear(stretch, model, decoder))
         if not said and (fault or stretch.is_lively):
             said = [Unread.between(stretch.times[0], stretch.times[-1], fault or UNSURE)]
-        parts += [replace(p, face=track.face) if isinstance(p, Segment) else p for p in said]
+        parts += [replace(p, face=stretch.face) if isinstance(p, Segment) else p for p in said]
     return parts
 
 

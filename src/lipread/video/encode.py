@@ -82,7 +82,7 @@ def _write_video(
         shape, is_grey = first[1].shape[:2], first[1].ndim == 2
         zoom = 2 * math.ceil(_MIN_SIDE / 2 / min(shape)) if min(shape) < _MIN_SIDE else 1
         encoder.height, encoder.width = (side * zoom for side in shape)
-        encoder.pix_fmt = pixel_format
+        encoder.pix_fmt = "rgb8" if pixel_format == "gray" and not is_grey else pixel_format
         tick = -1
         for time, image in chain([first], frames):
             large = cv2.resize(
