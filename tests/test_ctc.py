@@ -70,7 +70,7 @@ def test_support_sums_over_every_path_that_spells_the_word(seed, frames, word):
 def test_words_are_spelled_and_timed(method):
     (segment,) = read("____sse_e_ __to_____", method, "(see | set) to")
     times = [(word.word, word.start, word.end) for word in segment.words]
-    assert times == [("see", 1.16, 1.36), ("to", 1.52, 1.6)]
+    assert times == [("see", 1.0, 1.44), ("to", 1.44, 1.8)]  # their symbols, and the gaps nearby
     assert 0.6 < segment.confidence < 0.95
 
 

@@ -150,7 +150,7 @@ def test_any_text_is_refused_or_becomes_one_stable_line(text):
 def test_a_book_needs_no_torch(book, tmp_path):
     video = write_video(tmp_path / "take.mp4", mouthed(THANKS))
     program = (
-        "import sys, lipread; book = PhraseBook(sys.argv[1]);"
+        "import sys, lipread; book = lipread.PhraseBook(sys.argv[1]);"
         "book.add(sys.argv[2], 'Daghang salamat'); print(book.read(sys.argv[2]).text);"
         "print('torch' in sys.modules)"
     )

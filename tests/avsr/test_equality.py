@@ -9,9 +9,12 @@ import pytest
 import torch
 from made_up_avsr import checkpoint_of, shapes_of
 
+from lipread.face.crop import crop_utterances
+from lipread.face.footage import Footage
 from lipread.reading.avsr import Prefixes
 from lipread.reading.joint import joint_search
 from lipread.reading.model import Model
+from lipread.training.avsr.importing import CROP
 from lipread.training.avsr.network import Sizes
 
 
@@ -55,6 +58,7 @@ def test_crops_lie_where_the_authors_do(references, small_avsr, clip, run, tmp_p
     print(f"{np.hypot(x.mean(), y.mean()):.1f} px, {np.hypot(x, y).mean():.1f} px by frame")
     print(f"{abs(scale.mean()):.1%}, {abs(scale).mean():.1%} by frame")
     assert np.hypot(x.mean(), y.mean()) < 1.5
+    assert np.hypot(x, y).mean() < 2.5  # their crop wanders with their detector's noise
     assert abs(scale).mean() < 0.03
 
 
@@ -65,3 +69,6 @@ def test_of_the_authors_own_crops_the_middle_is_read(references, small_avsr, run
         cv2.imwrite(str(folder / f"{index:02}.png"), frame)
     run("crop", folder, "--mouth", "--model", small_avsr, "--out", tmp_path / "ours.npz")
     assert np.array_equal(np.load(tmp_path / "ours.npz")["frames"], theirs[:, 4:-4, 4:-4])
+    # And lipread's own come back as they are.
+    crops = next(crop_utterances(Footage(theirs[:, 4:-4, 4:-4], mouth=True), CROP, threshold=0))
+    assert np.array_equal(crops.frames, theirs[:, 4:-4, 4:-4])

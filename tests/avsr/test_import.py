@@ -68,6 +68,7 @@ class Trap:
         (rewritten(flipped), "damaged"),
         (zipped, "unpack it"),
         (resaved(lambda saved: [1, 2]), "not a table of tensors"),
+        (resaved(lambda s: s | {CTC: s[CTC].to_sparse()}), "not a table of tensors"),
         (resaved(lambda saved: {"fc.weight": saved[CTC]}), "not an Auto-AVSR checkpoint"),
         (resaved(lambda s: s | {"frontend.trunk.conv1.weight": s[CTC]}), "an audio model"),
         (resaved(lambda s: s | {"aux_encoder.embed.0.bias": s[CTC]}), "an audio-visual model"),
@@ -100,6 +101,7 @@ def test_no_code_in_a_checkpoint_runs(files, tmp_path, as_zip):
     "change",
     [
         resaved(lambda s: {"epoch": 3, "state_dict": {f"model.{k}": s[k] for k in s}}),
+        resaved(lambda s: {"model": {f"module.{k}": s[k] for k in s}}),
         resaved(lambda s: s, _use_new_zipfile_serialization=False),
         resaved(lambda s: {k: s[k].double() for k in s}),
     ],

@@ -103,6 +103,22 @@ def test_what_only_the_decoder_believes_is_withheld():
     assert [p.text for p in read(" it| a| pla|?|ing")] == ["it a", "[unread]"]
 
 
+@pytest.mark.parametrize("held", [2, 3])
+def test_a_word_that_the_decoder_says_twice_is_given_once(held):
+    parts = read(" it|_|_|" + " a|" * held + "_|_|_| play|ing", searched=" it| a| a| play|ing")
+    assert " ".join(part.text for part in parts).split().count("a") == 1
+    assert [part.text for part in read(" it| a|_| a")] == ["it a a"]
+
+
+def test_a_weak_stretch_does_not_sink_a_whole_window():
+    pause = "|_" * 9
+    sure, faint = f" it{pause}| a{pause}|" * 6, f"_{pause}|" * 24
+    parts = read(f"{sure}_{pause}|{faint}_", searched=" it| a|" * 6 + " play|ing|" * 24 + "_")
+    given = [word.word for part in parts for word in getattr(part, "words", [])]
+    assert len(given) >= 8
+    assert "playing" not in given
+
+
 @pytest.mark.parametrize("frames", [" play|ing", " pla|y|ing"])
 def test_a_grammar_takes_a_word_however_it_is_split(frames):
     (segment,) = read(frames, grammar="playing\nplays\nit")

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from threading import Event
 
 import alterations
@@ -11,18 +12,22 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from helpers import PHRASES, mouthed, rgb_frames, write_manifest
+from helpers import PHRASES, mouth_of, mouthed, outputs, rgb_frames, write_manifest
 from serving import amid_stillness
 
 import lipread
 from lipread.corpus.alignment import read_word_times
 from lipread.errors import BookError, ModelError
+from lipread.face.crop import crop_utterances
+from lipread.face.footage import Footage
 from lipread.face.utterances import MouthTrack
 from lipread.live.aside import read_aside
 from lipread.live.events import Reading
 from lipread.live.listeners import SentenceListener
 from lipread.live.watch import Watch
 from lipread.reading.avsr import Avsr, Prefixes
+from lipread.reading.graph import Seen
+from lipread.reading.transcript import MOUTH_COVERED
 from lipread.training.avsr.checkpoint import read_checkpoint
 from lipread.video.source import read_frames
 
@@ -93,11 +98,33 @@ def test_long_video_is_read_sentence_by_sentence(avsr, learned):
     assert [segment.start for segment in segments] == pytest.approx(expected, abs=0.15)
 
 
-def test_unbroken_speech_is_shown_20_seconds_at_most(avsr, learned, shown):
-    speech = rgb_frames(learned[0].video)[20:55]
-    avsr.for_live_use().transcribe([*speech, *speech[::-1]] * 16)
-    assert max(shown) <= 20 * 25 + 1
-    assert sum(shown) >= 70 * 16
+def test_unbroken_speech_loses_no_word_between_its_windows(small_avsr, learned):
+    """The stand-in knows where it is by a mark in each frame, and cannot read a word in part."""
+    reader, windows = lipread.load_model(small_avsr, decoder="greedy"), []
+    pieces = reader.model.outputs
+    said = [at for at, name in enumerate(pieces.names) if name[1:].isalpha() and name[0] == " "]
+    speech = mouth_of(mouthed("bin blue at f two now"))[15:45, ..., 1]
+    frames = np.resize(np.concatenate([speech, speech[::-1]]), (1200, 80, 80))
+    for at, frame in enumerate(frames):
+        frame[:6, :40], frame[:6, 40:] = divmod(at, 200)
+
+    def network(crops):
+        places = 200 * crops[:, 1, 9].astype(int) + crops[:, 1, -9]
+        windows.append(len(places))
+        whole = (places % 8 == 4) & (places - 4 >= places[0]) & (places + 3 <= places[-1])
+        return Seen(outputs(pieces, np.where(whole, np.take(said, places // 8), 0), sure=0.99))
+
+    reader.model.network = network
+    transcript = reader.transcribe(frames, mouth=True)
+    assert transcript.text.split() == [pieces.names[unit].strip() for unit in said[:150]]
+    assert len(windows) > 2
+    assert max(windows) <= 20 * 25 + 1
+
+
+def test_its_own_wide_crops_are_not_taken_for_a_covered_mouth(avsr, grid):
+    (crops,) = crop_utterances(Footage(grid / "s4" / "bbaf1p.mp4"), avsr.model.config.crop, 0)
+    unread = avsr.transcribe(crops.frames, mouth=True).unread
+    assert MOUTH_COVERED not in [stretch.reason for stretch in unread]
 
 
 def test_a_still_face_gives_no_words_even_if_it_sways(small_avsr, learned, shown):
@@ -138,6 +165,18 @@ def test_a_slow_reader_skips_only_stale_early_tracks():
 
     read_aside(source(), slowly)
     assert read == [0, 3, 5]
+
+
+def test_a_failed_reading_is_raised_while_the_face_rests():
+    def source():
+        yield MouthTrack([], [])
+        for _ in range(500):
+            time.sleep(0.01)
+            yield MouthTrack([], [], at_rest=True)
+        pytest.fail("the failure went unnoticed")
+
+    with pytest.raises(ZeroDivisionError):
+        read_aside(source(), lambda track: 1 / 0)
 
 
 def test_as_a_phrase_books_encoder(small_avsr, book, shown):

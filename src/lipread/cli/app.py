@@ -57,10 +57,10 @@ def app(
     from lipread.reading.reader import load_model
 
     readers = {name: load_model(name, device=device) for name in models or []}
-    people = Home(
-        home,
-        readers[encoder].model if encoder in readers else options.open_encoder(encoder, None, 1),
-    )
+    if encoder is None:
+        people = Home(home)
+    else:  # one that is also on offer is opened once
+        people = Home(home, (readers.get(encoder) or load_model(encoder, device=device)).model)
     services = Services(people, Models([*readers.values()], people, device))
     server = Server(services, host, port, tls, certificate, key)
     print(*server.urls, sep="\n", flush=True)

@@ -54,11 +54,12 @@ def live(
     from lipread.live.listeners import PhraseListener, SentenceListener
     from lipread.live.watch import Watch
     from lipread.phrases.book import PhraseBook
+    from lipread.reading.model import Model
     from lipread.video.camera import camera_frames
     from lipread.video.frame import Frame
 
     if book:
-        watch = Watch(PhraseListener(PhraseBook(book, encoder=encoder)))
+        watch = Watch(PhraseListener(PhraseBook(book, encoder=encoder and Model(encoder, device))))
     else:
         reader = options.open_reader(model, grammar, decoder, False, device)
         watch = Watch(SentenceListener(reader if decoder else reader.for_live_use()))

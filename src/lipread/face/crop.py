@@ -37,7 +37,11 @@ class CropSpec(Struct, frozen=True, forbid_unknown_fields=True):
     denoise: bool = False
     # A mean face's eyes, nose tip and mouth. The view then follows the best fit to all four.
     face: tuple[Place, Place, Place, Place] | None = None
-    share: Annotated[float, Meta(gt=0, le=1)] = 1.0  # shown of a picture of the mouth alone
+    margin: Annotated[int, Meta(ge=0)] = 0  # a mouth crop with this around it is cut, not scaled
+
+    def __post_init__(self) -> None:
+        if self.face and self.face[0] == self.face[1]:
+            raise ValueError("the `face` has both eyes in one place")
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -71,13 +75,18 @@ class Track(Protocol):
     def anchors(self) -> Points | None: ...
 
 
-def cut_crops(track: Track, spec: CropSpec, roomy: bool = False) -> Crops:
-    """A `roomy` crop is for augmentation to move in: a wider view, in the patch's own pixels."""
+def cut_crops(
+    track: Track, spec: CropSpec, roomy: bool = False, framing: CropSpec | None = None
+) -> Crops:
+    """A `roomy` crop is for augmentation to move in: a wider view, in the patch's own pixels.
+
+    Pictures of the mouth alone are taken to be framed like `framing`, or else like `spec`.
+    """
     patches, size = track.patches, (spec.width, spec.height)
     if spec.face and (anchors := track.anchors) is not None:
         views = _fitted_views(track.times, anchors, spec)
     else:
-        views = [mouth_view(track.lips, spec, patches[0])] * len(patches)
+        views = [mouth_view(track.lips, spec, patches[0], framing)] * len(patches)
     if roomy:
         width, height = (2 * round(side * spec.step * ROOM / 2) for side in size)
         views = [Region(complex(np.round(centre)), step / spec.step) for centre, step in views]
@@ -93,12 +102,16 @@ def crop_utterances(footage: Footage, spec: CropSpec, threshold: float = MOVING)
             yield cut_crops(part, spec)
 
 
-def mouth_view(lips: Points | None, spec: CropSpec, patch: Pixels) -> Region:
+def mouth_view(
+    lips: Points | None, spec: CropSpec, patch: Pixels, framing: CropSpec | None = None
+) -> Region:
     """One view for the whole track, so that it holds still while the lips move in it."""
     if lips is None:
-        return Region(
-            0, spec.share * min(patch.shape[1] / spec.width, patch.shape[0] / spec.height)
-        )
+        framing = framing or spec
+        shown, wanted = np.array(patch.shape[:2]), np.array(framing.shape[:2])
+        step = 1 if all(shown == wanted + 2 * framing.margin) else float(min(shown / wanted))
+        drop = (spec.drop - framing.drop) * EYE_DISTANCE
+        return Region(1j * drop * step / framing.step, step * (spec.step / framing.step))
     centre = complex(lips[:, : len(OUTER_LIPS)].mean()) + 1j * spec.drop * EYE_DISTANCE
     return Region(centre, spec.step)
 

@@ -8,7 +8,7 @@ from lipread.video.frame import Floats
 
 LIPS_ONLY = CropSpec(width=48, height=48, fps=25, span=0.88, drop=0.05)
 
-_RIGID = 0.1  # sway and noise deform a still face by less, and the faintest speech by twice this
+_RIGID = 0.1  # sway and noise deform a still face by less, and the faintest speech by 0.17
 
 
 def is_still(track: Track) -> bool:

@@ -10,14 +10,18 @@ _MAX_WAITING = 3  # utterances. With more, following waits too, and the feed dro
 
 
 def read_aside(tracks: Iterable[MouthTrack], read: Callable[[MouthTrack], None]) -> None:
-    """In order. An early track is skipped if the next one comes before its turn."""
+    """In order. An early track is skipped if the next one comes before its turn.
+
+    Tracks at rest are not read, but are a chance to raise what a reading has raised.
+    """
     waiting, was_early, worker = deque[Future[None]](), False, ThreadPoolExecutor(1)
     try:
         for track in tracks:
-            if was_early and waiting and waiting[-1].cancel():
-                waiting.pop()
-            waiting.append(worker.submit(read, track))
-            was_early = track.is_early
+            if not track.at_rest:
+                if was_early and waiting and waiting[-1].cancel():
+                    waiting.pop()
+                waiting.append(worker.submit(read, track))
+                was_early = track.is_early
             while waiting and (waiting[0].done() or len(waiting) > _MAX_WAITING):
                 waiting.popleft().result()
         for reading in waiting:

@@ -77,7 +77,7 @@ class Watch:
                 tell(Withdrawn())
             is_open = bool(reading and not reading.final)
 
-        parts = find_utterances(moments, early=True, pause=pause)
+        parts = find_utterances(moments, rests=self._listener.is_slow, early=True, pause=pause)
         tracks = (part for part in parts if isinstance(part, MouthTrack))
         if self._listener.is_slow:
             read_aside(tracks, read)

@@ -53,10 +53,8 @@ class PhraseBook:
         create: bool = True,
         encoder: Encoder = None,
     ) -> None:
-        self._methods = Methods(encoder)
+        self._methods = Methods(method, encoder)
         self.encoder = self._methods.encoder
-        if method:
-            self._methods.find(method)
         self._store, self._method = Store(Path(path)), method
         if self._store.file.exists():
             self._store.file.verify()

@@ -118,7 +118,8 @@ def encoded_by(encoder: Model) -> type[DtwMatcher]:
 
         @staticmethod
         def describe(speech: Take) -> Floats:
-            return np.hstack([edges_and_sounds(speech), sounds(speech, encoder)])
+            usual = edges_and_sounds(speech)
+            return np.hstack([usual, _stretched(sounds(speech, encoder), len(usual))])
 
     return Encoded
 
@@ -174,8 +175,12 @@ def _joined(edges: Floats, sounds: Floats) -> Floats:
 
 
 def _sketch(description: Floats) -> Floats:
-    how = cv2.INTER_AREA if len(description) > _SKETCH else cv2.INTER_LINEAR
-    size = description.shape[1], _SKETCH
+    return _stretched(description, _SKETCH)
+
+
+def _stretched(description: Floats, frames: int) -> Floats:
+    how = cv2.INTER_AREA if len(description) > frames else cv2.INTER_LINEAR
+    size = description.shape[1], frames
     return np.asarray(
         cv2.resize(description.astype(np.float32), size, interpolation=how), np.float32
     )

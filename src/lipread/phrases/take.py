@@ -120,6 +120,8 @@ class Take:
     def from_bytes(cls, stored: bytes) -> "Take":
         with np.load(io.BytesIO(stored)) as arrays:
             times = arrays["times"]
-            lips, anchors = (arrays[n] if arrays[n].size else None for n in ("lips", "anchors"))
+            lips, anchors = (
+                arrays[n] if len(arrays.get(n, ())) else None for n in ("lips", "anchors")
+            )
             patches = list(from_webp(arrays["patches"], len(times), colour=True))
             return cls(times, patches, lips, anchors, arrays["activity"])

@@ -36,8 +36,7 @@ class Alphabet:
 
     def chains(self, word: str) -> Sequence[Sequence[int]]:
         """A search may skip the blanks, except between two of the same symbol."""
-        spellings = self.spellings(word)
-        return [[state for unit in units for state in (BLANK, unit)][1:] for units in spellings]
+        return [_with_blanks(units)[1:-1] for units in self.spellings(word)]
 
     def emissions(self, log_probs: Floats) -> Floats:
         """For a search that marks the words itself, a space is one more blank."""
@@ -54,9 +53,9 @@ class Alphabet:
 
     def support(self, word: str, chances: Floats, span: slice, room: slice) -> float:
         """CTC's probability that the frames between its neighbours spell it, for each symbol."""
-        chains = self.chains(word)
-        chance = sum(_chance_of(chain, chances[room]) for chain in chains)
-        return float(chance ** (2 / (len(chains[0]) + 1)))
+        spellings = self.spellings(word)
+        chance = sum(_chance_of(units, chances[room]) for units in spellings)
+        return float(chance ** (1 / len(spellings[0])))
 
     def usual_frames(self, word: str) -> int:
         return 0  # CTC marks moments, and knows no durations
@@ -68,8 +67,12 @@ class Alphabet:
 Outputs = Lexicon | Alphabet
 
 
-def _chance_of(chain: Sequence[int], chances: Floats) -> float:
-    states = np.array([BLANK, *chain, BLANK])
+def _with_blanks(units: list[int]) -> list[int]:
+    return [BLANK, *(state for unit in units for state in (unit, BLANK))]
+
+
+def _chance_of(units: list[int], chances: Floats) -> float:
+    states = np.array(_with_blanks(units))
     leaps = np.append([False, False], states[2:] != states[:-2])
     reached = np.zeros(len(states) + 2)  # two states of padding, and then the first blank
     reached[2] = 1

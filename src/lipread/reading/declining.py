@@ -95,9 +95,24 @@ def sift(
     """Runs of words, each with the reason to withhold it, if there is one."""
     intact = [_clear_of_cuts(candidate, frames, floors) for candidate in candidates]
     faults = [_fault(*pair, floors, by_grammar) for pair in zip(candidates, intact, strict=True)]
-    # Some of any other speech will fit the grammar, so doubt spreads from it, both ways.
-    # At second hand it takes a sentence that is weak as a whole, or one slip would sink a long run.
-    neighbours, first_hand = list(pairwise(range(len(candidates)))), list(faults)
+    if by_grammar:
+        faults = _with_doubt_spread(faults, candidates, floors)
+    for candidate, words, fault in zip(candidates, intact, faults, strict=True):
+        reasons: dict[Found, str | None] = dict.fromkeys(candidate.words, fault or CUT_OFF)
+        if not fault:
+            reasons |= {w: UNSURE if w.support < floors.min_word_support else None for w in words}
+        for reason, run in groupby(candidate.words, key=reasons.get):
+            yield list(run), reason
+
+
+def _with_doubt_spread(
+    first_hand: list[str | None], candidates: list[Candidate], floors: Declining
+) -> list[str | None]:
+    """Some of any other speech will fit the grammar, so doubt spreads from it, both ways.
+
+    At second hand it takes a sentence that is weak as a whole, or one slip would sink a long run.
+    """
+    neighbours, faults = list(pairwise(range(len(candidates)))), list(first_hand)
     for source, target in [*neighbours, *(pair[::-1] for pair in reversed(neighbours))]:
         supports = [word.support for word in candidates[target].words]
         doubtful = (min if first_hand[source] else fmean)(supports) < floors.min_free_support
@@ -106,12 +121,7 @@ def sift(
     if 1 < sum(map(bool, faults)) > len(faults) / 2:  # mostly other speech: weak fits are chance
         weak = (candidate.support < floors.min_free_support for candidate in candidates)
         faults = [f or (OUTSIDE_GRAMMAR if w else None) for f, w in zip(faults, weak, strict=True)]
-    for candidate, words, fault in zip(candidates, intact, faults, strict=True):
-        reasons: dict[Found, str | None] = dict.fromkeys(candidate.words, fault or CUT_OFF)
-        if not fault:
-            reasons |= {w: UNSURE if w.support < floors.min_word_support else None for w in words}
-        for reason, run in groupby(candidate.words, key=reasons.get):
-            yield list(run), reason
+    return faults
 
 
 def sift_phrase(candidate: Candidate, floors: Declining) -> tuple[list[Found], str | None]:

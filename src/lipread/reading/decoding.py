@@ -19,6 +19,7 @@ from lipread.reading.transcript import OUTSIDE_GRAMMAR, Segment, Unread, Word
 from lipread.reading.viterbi import GrammarSearch, align
 from lipread.video.frame import Floats
 
+_CLAUSE = 5.0  # seconds of free speech that are given, or withheld, together
 _REACH = 0.2  # seconds that a word may last on each side of the moments that CTC marks
 
 
@@ -93,7 +94,10 @@ class Decoder:
             return [spans] if (spans := greedy_search(log_probs, outputs)) else []
         else:
             words = beam_search(log_probs, outputs)
-        return [align(words, log_probs, outputs)] if words else []
+        spans = align(words, log_probs, outputs) if words else []
+        if isinstance(outputs, Alphabet):
+            return list(_clauses(spans, _CLAUSE * self.fps))
+        return [spans] if words else []
 
     def _spells_something(self, log_probs: Floats) -> bool:
         outputs = self.outputs
@@ -111,3 +115,15 @@ class Decoder:
             for word, (low, high) in zip(words, bounds, strict=False)
         )
         return {word: [round(origin + at / self.fps, 3) for at in span] for word, *span in spans}
+
+
+def _clauses(spans: list[Span], longest: float) -> Iterator[list[Span]]:
+    """Split at the widest gap near the middle, until none lasts more than `longest` frames."""
+    if len(spans) > 3 and spans[-1].end - spans[0].start > longest:
+        fewest = max(len(spans) // 4, 2)
+        cuts = range(fewest, len(spans) - fewest + 1)
+        cut = max(cuts, key=lambda at: spans[at].start - spans[at - 1].end)
+        yield from _clauses(spans[:cut], longest)
+        yield from _clauses(spans[cut:], longest)
+    elif spans:
+        yield spans

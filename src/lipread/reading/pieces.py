@@ -1,8 +1,9 @@
 """The outputs of a network that spells any word from pieces of words."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
-from lipread.reading.alphabet import SPACE, Alphabet
+from lipread.reading.alphabet import BLANK, SPACE, Alphabet
 from lipread.text import words_of
 from lipread.video.frame import Floats
 
@@ -15,6 +16,7 @@ class Spelled(str):
     """A word that a search found, which keeps the pieces that it was found in."""
 
     units: list[int]
+    repeats = False  # it starts with the piece that the last word ended in
 
 
 class Pieces(Alphabet):
@@ -34,7 +36,10 @@ class Pieces(Alphabet):
         words = [Spelled("".join(words_of("".join(self.names[u] for u in g)))) for g in groups]
         for word, group in zip(words, groups, strict=True):
             word.units = self._sounded(group)
-        return [word for word in words if word]
+        words = [word for word in words if word]
+        for last, word in pairwise(words):
+            word.repeats = word.units[0] == last.units[-1]
+        return [*words]
 
     def spellings(self, word: str) -> list[list[int]]:
         """The list of pieces does not say how training split a word, so the fewest are tried."""
@@ -52,8 +57,19 @@ class Pieces(Alphabet):
             ways.append(sorted(grown, key=len)[:_SPELLINGS])
         return [self._sounded(way) for way in ways[-1]]
 
+    def chains(self, word: str) -> Sequence[Sequence[int]]:
+        """Decoders are prone to say a word twice, which CTC bears out only with a blank between."""
+        return [[BLANK] * _repeats(word) + [*chain] for chain in super().chains(word)]
+
     def support(self, word: str, chances: Floats, span: slice, room: slice) -> float:
-        return 0.0 if UNKNOWN in self.columns(word) else super().support(word, chances, span, room)
+        if UNKNOWN in self.columns(word):
+            return 0.0
+        is_apart = chances[span.start, BLANK] if _repeats(word) else 1
+        return float(is_apart * super().support(word, chances, span, room))
 
     def _sounded(self, units: list[int]) -> list[int]:
         return [unit for unit in units if unit not in self._pauses]
+
+
+def _repeats(word: str) -> bool:
+    return isinstance(word, Spelled) and word.repeats

@@ -35,10 +35,10 @@ class Segment:
     words: list[Word]
 
     @classmethod
-    def of(cls, words: list[Word]) -> "Segment":
+    def of(cls, words: list[Word], face: int = 0) -> "Segment":
         text = " ".join(word.word for word in words)
         confidence = round(fmean(word.probability for word in words), 3)
-        return cls(words[0].start, words[-1].end, 0, text, confidence, words)
+        return cls(words[0].start, words[-1].end, face, text, confidence, words)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from itertools import filterfalse, pairwise
 
 import numpy as np
 
-from lipread.face.crop import cut_crops
+from lipread.face.crop import Crops, cut_crops
 from lipread.face.deformation import is_still
 from lipread.face.utterances import MAX_UTTERANCE, TOO_DARK, MouthTrack
+from lipread.reading import seams
 from lipread.reading.covers import split_at_covers
 from lipread.reading.decoding import Decoder
 from lipread.reading.lexicon import COVERED
@@ -37,6 +38,7 @@ class UtteranceReader:
     def __init__(self, model: Model, decoder: Decoder) -> None:
         self.model, self.decoder = model, decoder
         self._held: dict[int, MouthTrack] = {}  # for each face's next track to read
+        self._seams: dict[int, float] = {}  # up to which each held track has been given
 
     @property
     def unread_from(self) -> float:
@@ -47,12 +49,36 @@ class UtteranceReader:
             return _read_phrase(track, self.model, self.decoder)
         if held := self._held.get(track.face):
             track = held + track
-        said = _read(self.model.config.limits.split(track), self.model, self.decoder)
+        if self.model.config.attention and not self.decoder.grammar:
+            said, rest = self._in_overlapping_windows(track)
+        elif track.goes_on:
+            said, rest = _hold_back_last_sentence(self._read(track), track)
+        else:
+            said = self._read(track)
         if track.goes_on:
-            said, self._held[track.face] = _hold_back_last_sentence(said, track)
+            self._held[track.face] = rest
         elif not track.is_early:
             self._held.pop(track.face, None)
         return said
+
+    def _read(self, track: MouthTrack) -> list[Part]:
+        return _read(self.model.config.limits.split(track), self.model, self.decoder)
+
+    def _in_overlapping_windows(self, track: MouthTrack) -> tuple[list[Part], MouthTrack]:
+        """Free speech may pause nowhere. Gives also what the next window is to start with."""
+        assert self.model.config.ctc
+        seam = self._seams[track.face] if track.face in self._held else -math.inf
+        said, rest, is_last = list[Part](), track, False
+        while not is_last:
+            window = next(rest.pieces(self.model.config.ctc.longest))
+            parts, is_last = self._read(window), len(window.sightings) == len(rest.sightings)
+            if is_last and not track.goes_on:
+                return said + seams.between(parts, seam), rest
+            last_seam, seam = seam, max(seams.find_seam(parts, window.times[-1]), seam)
+            said += seams.between(parts, last_seam, seam)
+            rest = rest[max(rest.times.searchsorted(seam - seams.CONTEXT), 1) :]
+        self._seams[track.face] = seam
+        return said, rest
 
 
 def _read_phrase(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part]:
@@ -88,9 +114,14 @@ def read_rest(track: MouthTrack, model: Model) -> list[Part]:
 
 
 def is_covered(track: MouthTrack, model: Model) -> bool:
-    finder = model.cover_finder
-    log_probs = finder.log_probs(cut_crops(track, finder.config.crop).frames)
+    log_probs = model.cover_finder.log_probs(_crops_to_find_covers(track, model).frames)
     return bool(np.exp(log_probs[:, COVERED]).mean() > 0.5)
+
+
+def _crops_to_find_covers(track: MouthTrack, model: Model) -> Crops:
+    """An imported model's own crops show far more of the face than the finder knows."""
+    framing = model.config.crop if model.config.attention else None
+    return cut_crops(track, model.cover_finder.config.crop, framing=framing)
 
 
 def _hold_back_last_sentence(said: list[Part], track: MouthTrack) -> tuple[list[Part], MouthTrack]:
@@ -123,7 +154,7 @@ def _read_by_ctc(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[
     """
     assert model.config.ctc
     finder, longest = model.cover_finder, model.config.ctc.longest
-    (times, frames), fps = cut_crops(track, finder.config.crop), finder.config.crop.fps
+    (times, frames), fps = _crops_to_find_covers(track, model), finder.config.crop.fps
     stretches = list(split_at_covers(_in_windows(frames, finder), fps))
     if decoder.phrases and (stretches[1:] or np.ptp(times) > longest):
         reason = MOUTH_COVERED if any(covered for covered, _, _ in stretches) else OUTSIDE_GRAMMAR

@@ -17,6 +17,7 @@ MAX_BLOCKS, MAX_PARAMETERS = 48, 500_000_000  # an ONNX file holds at most 2 GB
 
 # The LRS3_V_WER19.1 release keeps these two parts inside its encoder.
 _OLDER = {"encoder.frontend.": "frontend.", "encoder.embed.0.": "proj_encoder."}
+_WRAPPERS = "state_dict", "model_state_dict", "model"  # in which trainers keep the weights
 _DAMAGED = "damaged or cut short: download it again"
 _FOREIGN = "not an Auto-AVSR checkpoint"
 
@@ -51,11 +52,15 @@ def _load(path: Path) -> Tensors:
                 "Give a file of tensors alone, as the authors' releases are"
             ) from error
         raise ModelError(_DAMAGED) from error
-    if isinstance(saved, dict) and isinstance(state := saved.get("state_dict"), dict):
-        saved = {str(name).removeprefix("model."): value for name, value in state.items()}
-    if not isinstance(saved, dict) or not all(isinstance(v, Tensor) for v in saved.values()):
+    if isinstance(saved, dict):
+        saved = next((saved[key] for key in _WRAPPERS if key in saved), saved)
+    if not isinstance(saved, dict) or not all(map(_is_plain, saved.values())):
         raise ModelError(f"{_FOREIGN}: it is not a table of tensors")
-    return {str(name): tensor for name, tensor in saved.items()}
+    return {re.sub(r"^(model\.|module\.)+", "", str(name)): each for name, each in saved.items()}
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, Tensor) and value.layout == torch.strided and not value.is_meta
 
 
 def _check_archive(path: Path) -> None:

@@ -32,9 +32,11 @@ TOLERANCE = 1e-3
 # The authors lay each face on this one, cut 96 pixels around its mouth, and read the middle 88.
 # Their detector's mouth point lies a little above the middle of the lips.
 _FACE = (102.074, 94.272), (156.361, 93.578), (129.004, 135.903), (129.313, 157.823)
-CROP = CropSpec(88, 88, fps=25, span=1.621, drop=-0.03, face=_FACE, share=88 / 96)
+CROP = CropSpec(88, 88, fps=25, span=1.621, drop=-0.03, face=_FACE, margin=4)
 
-_LIMITS = Limits(max_turn=45)  # it learned from turned heads; beyond this its crop leaves the patch
+_LIMITS = Limits(
+    max_turn=45
+)  # it learned from turned heads, but ever less of its crop is in the patch
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ def import_model(
         (folder / layout.CONFIG_FILE).write_bytes(config.to_json())
         for path in sorted(folder.iterdir(), key=lambda path: path.name == layout.CONFIG_FILE):
             move_whole(path, out / path.name)
+        (out / layout.WEIGHTS_FILE).unlink(missing_ok=True)  # of a model that this replaces
     return imported
 
 

@@ -1,0 +1,34 @@
+"""Join the readings of overlapping windows, so that no word is lost at an edge or given twice."""
+
+import math
+from itertools import pairwise
+
+from lipread.reading.transcript import Part, Segment, Unread, Word
+
+CONTEXT = 1.0  # seconds that each window sees beyond a seam
+
+_LEEWAY = 2.0  # seconds in which a seam is chosen
+
+
+def find_seam(parts: list[Part], end: float) -> float:
+    """Between the two words that lie furthest apart, a little before the window's `end`."""
+    words = [word for part in parts if isinstance(part, Segment) for word in part.words]
+    gaps = {(a.end + b.start) / 2: _middle(b) - _middle(a) for a, b in pairwise(words)}
+    near = (seam for seam in gaps if CONTEXT <= end - seam <= CONTEXT + _LEEWAY)
+    return max(near, key=gaps.__getitem__, default=end - CONTEXT)
+
+
+def between(parts: list[Part], start: float, end: float = math.inf) -> list[Part]:
+    """A word belongs to the side on which its middle lies."""
+    kept: list[Part] = []
+    for part in parts:
+        if isinstance(part, Unread):
+            if (first := max(part.start, start)) < (last := min(part.end, end)):
+                kept.append(Unread.between(first, last, part.reason))
+        elif words := [word for word in part.words if start <= _middle(word) < end]:
+            kept.append(Segment.of(words, part.face))
+    return kept
+
+
+def _middle(word: Word) -> float:
+    return (word.start + word.end) / 2
