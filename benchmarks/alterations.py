@@ -37,7 +37,7 @@ class Altered(NamedTuple):
 def invents(reader: lipread.Reader, video: Altered) -> bool:
     """Whether it gives a word for a place that is not shown, or two words for one place."""
     try:
-        places = [_PLACE[word.word] for word in reader.transcribe(video.frames).words]
+        places = [_PLACE.get(word.word) for word in reader.transcribe(video.frames).words]
     except VideoError:  # a cover can hide the whole face from the detector
         return False
     return len(set(places) & set(video.shown)) < len(places)

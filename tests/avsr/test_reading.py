@@ -140,12 +140,12 @@ def test_a_still_face_gives_no_words_even_if_it_sways(small_avsr, learned, shown
     assert not shown
 
 
-def test_live_reading_is_greedy_and_off_the_cameras_thread(small_avsr, learned):
+def test_live_reading_is_greedy(small_avsr, learned, monkeypatch):
+    monkeypatch.delattr(Avsr, "search")
     reader, told = lipread.load_model(small_avsr).for_live_use(), []
     frames = amid_stillness(rgb_frames(learned[1].video), 1, 1.5)
     Watch(SentenceListener(reader)).run(read_frames(frames, 25), told.append)
     assert [e.text for e in told if isinstance(e, Reading) and e.final] == [learned[1].text]
-    assert "decoder" not in vars(reader.model.network)
 
 
 def test_a_slow_reader_skips_only_stale_early_tracks():

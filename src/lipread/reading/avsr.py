@@ -1,8 +1,9 @@
 """Run an imported Auto-AVSR model: a front end, an encoder with a CTC head, and a decoder."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -33,17 +34,24 @@ class Avsr:
         assert config.attention
         self._folder, self._settings = folder, config.attention
         self._open = partial(open_graph, device=device, threads=threads)
-        self._front_end = self._open(checked(folder / FRONT_END_FILE, self._settings.front_end))
+        # The largest first: after another, the allocator keeps 400 MB more of what loading frees.
         self._encoder = self._open(checked(folder / NETWORK_FILE, config.network_sha256))
+        self._front_end = self._open(checked(folder / FRONT_END_FILE, self._settings.front_end))
+        self._decoder: Session | None = None
+        self._lock = Lock()
         crop, units = self._front_end.get_inputs()[0], self._encoder.get_outputs()[0]
         self.shape = [*crop.shape[2:], units.shape[-1]]
         if not (folder / DECODER_FILE).is_file():
             raise ModelError(f"{folder / DECODER_FILE}: no such file")
 
-    @cached_property
+    @property
     def decoder(self) -> Session:
         """Opened on first use: only the beam search needs it."""
-        return self._open(checked(self._folder / DECODER_FILE, self._settings.decoder))
+        with self._lock:
+            if not self._decoder:
+                path = checked(self._folder / DECODER_FILE, self._settings.decoder)
+                self._decoder = self._open(path)
+            return self._decoder
 
     def __call__(self, crops: Pixels) -> Seen:
         log_probs, encoded, *memory = self.encode(self.look(crops))
