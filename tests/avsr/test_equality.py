@@ -37,8 +37,10 @@ def test_a_full_size_import_computes_what_the_authors_code_does(references, run,
     ours = {"frontend": looks, "encoder": encoded}
     ours |= {"ctc_log_probs": log_probs, "decoder_log_probs": following}
     for name, output in ours.items():
+        print(f"{name}: {np.linalg.norm(output - true[name]) / np.linalg.norm(true[name]):.0e}")
         np.testing.assert_allclose(output, true[name], rtol=1e-3, atol=1e-4, err_msg=name)
     found = joint_search(log_probs, Prefixes(network.decoder, memory), beam=10, ctc_weight=0.1)
+    print(f"beam score: {found.score:.5f}, and theirs {true['beam_score']:.5f}")
     assert found.score == pytest.approx(true["beam_score"], abs=0.01)
 
 

@@ -110,6 +110,12 @@ def test_a_word_that_the_decoder_says_twice_is_given_once(held):
     assert [part.text for part in read(" it| a|_| a")] == ["it a a"]
 
 
+def test_speech_that_the_decoder_passes_over_is_marked():
+    given, missed = read(" it|_| a|_| it|_| pla|y" + "|_|_|_|_| play" * 10, " it| a| it| pla|y")
+    assert (given.text, missed.text) == ("it a it", "[unread]")
+    assert missed.end > 2.4
+
+
 def test_a_weak_stretch_does_not_sink_a_whole_window():
     pause = "|_" * 9
     sure, faint = f" it{pause}| a{pause}|" * 6, f"_{pause}|" * 24

@@ -12,7 +12,7 @@ from lipread.errors import ModelError
 from lipread.parallel import stop_if_abandoned
 from lipread.reading.config import DECODER_FILE, FRONT_END_FILE, NETWORK_FILE, ModelConfig
 from lipread.reading.graph import Seen, checked, open_graph, run
-from lipread.reading.joint import Found, Indices, joint_search
+from lipread.reading.joint import Hypothesis, Indices, joint_search
 from lipread.runtime import Session
 from lipread.video.frame import Floats, Pixels
 
@@ -68,7 +68,7 @@ class Avsr:
         """CTC's log probabilities, the encoder's output, and then the decoder's memory."""
         return run(self._encoder, looks[None])
 
-    def search(self, log_probs: Floats, memory: Sequence[Floats]) -> Found:
+    def search(self, log_probs: Floats, memory: Sequence[Floats]) -> Hypothesis:
         beam, ctc_weight = self._settings.beam, self._settings.ctc_weight
         return joint_search(log_probs, Prefixes(self.decoder, memory), beam, ctc_weight)
 

@@ -8,12 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from lipread.errors import GrammarError, LipreadError
-from lipread.reading.alphabet import Alphabet, Outputs
+from lipread.reading.alphabet import BLANK, Alphabet, Outputs
 from lipread.reading.config import Calibration, Declining
 from lipread.reading.ctc import best_path, best_prefix
 from lipread.reading.declining import Candidate, Found, sift, sift_phrase, weigh
 from lipread.reading.grammar import Grammar
 from lipread.reading.graph import Search
+from lipread.reading.joint import Indices
 from lipread.reading.search import Span, beam_search, greedy_search
 from lipread.reading.transcript import OUTSIDE_GRAMMAR, Segment, Unread, Word
 from lipread.reading.viterbi import GrammarSearch, align
@@ -21,6 +22,8 @@ from lipread.video.frame import Floats
 
 _CLAUSE = 5.0  # seconds of free speech that are given, or withheld, together
 _REACH = 0.2  # seconds that a word may last on each side of the moments that CTC marks
+
+Room = tuple[float, float]
 
 
 class Method(StrEnum):
@@ -67,7 +70,8 @@ class Decoder:
         `search` is the network's own beam search, if it has one.
         """
         found = self.candidates(log_probs, search)
-        times = self._times([word for each in found for word in each.words], len(log_probs), start)
+        rooms = _rooms([word for each in found for word in each.words], len(log_probs))
+        heard = np.flatnonzero(log_probs.argmax(axis=1) != BLANK) if search else None
         runs: Iterable[tuple[list[Found], str | None]] = [(each.words, None) for each in found]
         if self.declining and self.phrases:
             runs = [sift_phrase(each, self.declining) for each in found]
@@ -76,7 +80,7 @@ class Decoder:
         if not found and self.grammar and self._spells_something(log_probs):
             yield Unread.between(start, start + len(log_probs) / self.fps, OUTSIDE_GRAMMAR)
         for run, reason in runs:
-            words = [self._word(word, *times[word]) for word in run]
+            words = [self._timed(w, rooms[w], start, heard if reason else None) for w in run]
             yield Unread(words[0].start, words[-1].end, reason) if reason else Segment.of(words)
 
     def candidates(self, log_probs: Floats, search: Search | None = None) -> list[Candidate]:
@@ -103,18 +107,24 @@ class Decoder:
         outputs = self.outputs
         return isinstance(outputs, Alphabet) and bool(outputs.decode(best_path(log_probs)))
 
-    def _word(self, found: Found, start: float, end: float) -> Word:
+    def _timed(self, found: Found, room: Room, origin: float, heard: Indices | None) -> Word:
+        """CTC marks only moments, so its words also take the near part of the gaps around them.
+
+        One that is withheld also spans what CTC has `heard` there, which a decoder may pass over.
+        """
+        reach = _REACH * self.fps if isinstance(self.outputs, Alphabet) else 0
+        low, high = room
+        near = [] if heard is None else heard[(heard >= low) & (heard < high)].tolist()
+        first, last = min([found.start, *near]), max([found.end - 1, *near])
+        frames = max(first - reach, low), min(last + 1 + reach, high)
+        start, end = (round(origin + frame / self.fps, 3) for frame in frames)
         return Word(str(found.word), start, end, round(self.calibration(found.support), 3))
 
-    def _times(self, words: list[Found], frames: int, origin: float) -> dict[Found, list[float]]:
-        """CTC marks only moments, so its words also take the near part of the gaps around them."""
-        reach = _REACH * self.fps if isinstance(self.outputs, Alphabet) else 0
-        bounds = pairwise([0, *((a.end + b.start) / 2 for a, b in pairwise(words)), frames])
-        spans = (
-            (word, max(word.start - reach, low), min(word.end + reach, high))
-            for word, (low, high) in zip(words, bounds, strict=False)
-        )
-        return {word: [round(origin + at / self.fps, 3) for at in span] for word, *span in spans}
+
+def _rooms(words: list[Found], frames: int) -> dict[Found, Room]:
+    """Each word's frames, as far as halfway to its neighbours."""
+    middles = ((first.end + second.start) / 2 for first, second in pairwise(words))
+    return dict(zip(words, pairwise([0, *middles, frames]), strict=False))
 
 
 def _clauses(spans: list[Span], longest: float) -> Iterator[list[Span]]:

@@ -18,17 +18,17 @@ Follow = Callable[[Indices, Indices], Floats]
 _SHORTLIST = 1.5  # beams' worth of each prefix's likeliest tokens, which CTC then scores
 
 
-class Found(NamedTuple):
+class Hypothesis(NamedTuple):
     score: float  # the weighted sum of the two log probabilities
     tokens: list[int]
 
 
-def joint_search(log_probs: Floats, follow: Follow, beam: int, ctc_weight: float) -> Found:
+def joint_search(log_probs: Floats, follow: Follow, beam: int, ctc_weight: float) -> Hypothesis:
     """The last token starts and ends every sentence.
 
     A score only falls as its prefix grows, so one that is behind a whole sentence is dropped.
     """
-    end, ctc, best = log_probs.shape[1] - 1, CtcPrefixes(log_probs), Found(-np.inf, [])
+    end, ctc, best = log_probs.shape[1] - 1, CtcPrefixes(log_probs), Hypothesis(-np.inf, [])
     prefixes, attended, parents = np.array([[end]]), np.zeros(1), np.zeros(1, np.int64)
     for _ in log_probs:
         stop_if_abandoned()
@@ -43,14 +43,14 @@ def joint_search(log_probs: Floats, follow: Follow, beam: int, ctc_weight: float
 
         rows, columns = np.unravel_index(np.argsort(-scores, axis=None)[:beam], scores.shape)
         for row in rows[columns == count][:1]:
-            best = max(best, Found(float(scores[row, count]), prefixes[row, 1:].tolist()))
+            best = max(best, Hypothesis(float(scores[row, count]), prefixes[row, 1:].tolist()))
         ahead = (columns < count) & (scores[rows, columns] > best.score)
         if not ahead.any():
             return best
         kept = parents, _ = rows[ahead], columns[ahead]
         prefixes, attended = np.column_stack([prefixes[parents], tokens[kept]]), by_decoder[kept]
         ctc.grow(parents, tokens[kept])
-    return Found(float(scores[kept][0]), prefixes[0, 1:].tolist())  # a token in every frame
+    return Hypothesis(float(scores[kept][0]), prefixes[0, 1:].tolist())  # a token in every frame
 
 
 class CtcPrefixes:
