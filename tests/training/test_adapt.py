@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 import lipread
 from lipread.corpus.manifest import read_manifest
 from lipread.face.crop import crop_utterances
-from lipread.reading.config import MODEL_FILES
 from lipread.training import adapt
 from lipread.training.adapt import Check, Outcome, choose_held_out
 from lipread.training.fit import Schedule
@@ -45,7 +44,7 @@ def test_tuning_learns_a_new_look_from_narrow_text_and_keeps_no_crops(
     code, out, _ = run("adapt", narrow, "--out", "me")
     assert (code, "On 4 held-out clips" in out) == (0, True)
     written = {path for path in tmp_path.rglob("*") if path.is_file()} - earlier
-    assert written == {tmp_path / "me" / name for name in MODEL_FILES}
+    assert written == {tmp_path / "me" / path.name for path in reader.model.folder.iterdir()}
     before, after = (
         json.loads(run("evaluate", others, "--model", model, "--json")[1])["wer"]
         for model in ("grid", "me")

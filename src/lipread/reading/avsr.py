@@ -34,7 +34,6 @@ class Avsr:
         assert config.attention
         self._folder, self._settings = folder, config.attention
         self._open = partial(open_graph, device=device, threads=threads)
-        # The largest first: after another, the allocator keeps 400 MB more of what loading frees.
         self._encoder = self._open(checked(folder / NETWORK_FILE, config.network_sha256))
         self._front_end = self._open(checked(folder / FRONT_END_FILE, self._settings.front_end))
         self._decoder: Session | None = None

@@ -44,7 +44,8 @@ class Reader:
             )
         return (
             f"this model reads only {len(words)} words{order}: see {card}. "
-            "For other words, make a model with 'lipread train'. If these were said, "
+            "For other words, use 'lipread phrases', 'lipread import-model' or 'lipread train'. "
+            "If these were said, "
             "'lipread adapt' tunes the model to the face"
         )
 
