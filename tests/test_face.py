@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -105,3 +107,13 @@ def test_resampling_follows_the_timestamps(intervals):
     ticks, frames = cut_crops(MouthTrack(ramp, []), LIPS_AND_CHIN)
     assert np.diff(ticks) == pytest.approx(0.04)
     assert frames.mean(axis=(1, 2)) == pytest.approx(ticks.clip(max=times[-1]) * 100, abs=1.1)
+
+
+@pytest.mark.parametrize(("face", "gap"), [(0, 0.5), (1, 0.5), (1, 0)])
+def test_both_halves_of_a_broken_utterance_say_so_whoever_resumes(clip, face, gap):
+    seen = list(Footage(clip).sightings())
+    later = [replace(each, face=face, time=each.time + gap) for each in seen[38:]]
+    later += [replace(later[-1], time=later[-1].time + at / 25) for at in range(1, 50)]
+    later += [replace(each, face=face, time=each.time + 5 + gap) for each in seen]
+    parts = find_utterances(([each] for each in seen[:38] + later), pause=1.2)
+    assert [part.is_broken for part in parts if isinstance(part, MouthTrack)] == [True, True, False]

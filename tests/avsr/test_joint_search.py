@@ -107,13 +107,15 @@ def test_what_only_the_decoder_believes_is_withheld():
 def test_a_word_that_the_decoder_says_twice_is_given_once(held):
     parts = read(" it|_|_|" + " a|" * held + "_|_|_| play|ing", searched=" it| a| a| play|ing")
     assert " ".join(part.text for part in parts).split().count("a") == 1
-    assert [part.text for part in read(" it| a|_| a")] == ["it a a"]
+    (twice,) = read(" a" + "|_" * 30 + "| a")
+    assert [(word.word, word.start) for word in twice.words] == [("a", 0), ("a", 1.16)]
 
 
 def test_speech_that_the_decoder_passes_over_is_marked():
-    given, missed = read(" it|_| a|_| it|_| pla|y" + "|_|_|_|_| play" * 10, " it| a| it| pla|y")
-    assert (given.text, missed.text) == ("it a it", "[unread]")
-    assert missed.end > 2.4
+    parts = read(" pla|y|ing|_| a|_| pla|y|'|s", searched=" pla|y|ing| pla|y|'|s")
+    assert [part.text for part in parts] == ["playing", "[unread]", "play's"]
+    (missed,) = read(" it|_| a" + "|_|_|_|_| play" * 10, searched=" it| a")
+    assert (missed.text, missed.end > 2.2) == ("[unread]", True)
 
 
 def test_a_weak_stretch_does_not_sink_a_whole_window():

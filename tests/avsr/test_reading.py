@@ -18,7 +18,7 @@ from serving import amid_stillness
 import lipread
 from lipread.corpus.alignment import read_word_times
 from lipread.errors import BookError, ModelError
-from lipread.face.crop import crop_utterances
+from lipread.face.crop import CropSpec, crop_utterances
 from lipread.face.footage import Footage
 from lipread.face.utterances import MouthTrack
 from lipread.live.aside import read_aside
@@ -27,7 +27,6 @@ from lipread.live.listeners import SentenceListener
 from lipread.live.watch import Watch
 from lipread.reading.avsr import Avsr, Prefixes
 from lipread.reading.graph import Seen
-from lipread.reading.transcript import MOUTH_COVERED
 from lipread.training.avsr.checkpoint import read_checkpoint
 from lipread.video.source import read_frames
 
@@ -79,14 +78,14 @@ def test_the_command_writes_subtitles_without_torch(small_avsr, learned):
 
 
 def test_evaluate_and_a_grammar(small_avsr, learned, reader, run, tmp_path):
-    rows = [{"video": str(clip.video), "text": clip.text} for clip in learned]
+    rows = [{"video": str(clip.video), "text": clip.text, "speaker": "s1"} for clip in learned]
     manifest = write_manifest(tmp_path / "clips.jsonl", rows)
     for options in (
         ["--report", tmp_path / "report.html"],
         ["--grammar", reader.model.folder / "grammar.txt"],
     ):
         code, out, _ = run("evaluate", manifest, "--model", small_avsr, "--json", *options)
-        assert (code, json.loads(out)["wer"]) == (0, 0)
+        assert (code, json.loads(out)["wer"], json.loads(out)["unseen"]) == (0, 0, None)
 
 
 def test_long_video_is_read_sentence_by_sentence(avsr, learned):
@@ -121,10 +120,13 @@ def test_unbroken_speech_loses_no_word_between_its_windows(small_avsr, learned):
     assert max(windows) <= 20 * 25 + 1
 
 
-def test_its_own_wide_crops_are_not_taken_for_a_covered_mouth(avsr, grid):
-    (crops,) = crop_utterances(Footage(grid / "s4" / "bbaf1p.mp4"), avsr.model.config.crop, 0)
-    unread = avsr.transcribe(crops.frames, mouth=True).unread
-    assert MOUTH_COVERED not in [stretch.reason for stretch in unread]
+@pytest.mark.parametrize("name", ["bbaf1p", "sgiizs"])
+def test_faint_speech_in_wide_mouth_crops_seems_neither_still_nor_covered(avsr, grid, shown, name):
+    wide = CropSpec(96, 96, fps=25, span=1.77, drop=0)
+    (crops,) = crop_utterances(Footage(grid / "s4" / f"{name}.mp4"), wide, threshold=0)
+    avsr.transcribe(crops.frames, mouth=True)
+    assert len(shown) == 1
+    assert shown[0] > 50
 
 
 def test_a_still_face_gives_no_words_even_if_it_sways(small_avsr, learned, shown):

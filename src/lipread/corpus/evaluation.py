@@ -58,12 +58,12 @@ def _read_clip(reader: Reader, clip: Clip) -> Result:
 @dataclass(frozen=True)
 class Evaluation:
     results: list[Result]
-    trained_talkers: set[str]
+    trained_talkers: set[str] | None  # None for a model that does not say
     of_phrases: bool = False  # the model reads each clip as one of a list
 
     @classmethod
     def of(cls, results: list[Result], config: ModelConfig) -> "Evaluation":
-        return cls(results, config.talkers, bool(config.phrases))
+        return cls(results, config.talkers if config.trained_on else None, bool(config.phrases))
 
     @cached_property
     def pooled(self) -> Rates:
@@ -79,6 +79,8 @@ class Evaluation:
     def groups(self) -> dict[str, Rates]:
         """Talkers that the model trained on, apart from the others. Unnamed ones are in neither."""
         named = {result.clip.speaker for result in self.results} - {""}
+        if self.trained_talkers is None:
+            return {}
         groups = {"seen": named & self.trained_talkers, "unseen": named - self.trained_talkers}
         return {group: self._rates_of(names) for group, names in groups.items() if names}
 
@@ -121,7 +123,7 @@ class Evaluation:
         rows = [("all", self.pooled)]
         rows += [(f"{group} talkers", rates) for group, rates in self.groups.items()]
         return rows + [
-            (f"{name} (seen)" if name in self.trained_talkers else name, rates)
+            (f"{name} (seen)" if self._has_seen(name) else name, rates)
             for name, rates in self.talkers.items()
         ]
 
@@ -137,7 +139,7 @@ class Evaluation:
             "unseen": groups.get("unseen"),
             "mean_talker_wer": self.mean_talker_wer,
             "talkers": {
-                name: {**asdict(rates), "seen": name in self.trained_talkers}
+                name: {**asdict(rates), "seen": self._has_seen(name)}
                 for name, rates in self.talkers.items()
             },
             **{
@@ -145,6 +147,9 @@ class Evaluation:
                 for name, matrix in self.matrices.items()
             },
         }
+
+    def _has_seen(self, talker: str) -> bool | None:
+        return None if self.trained_talkers is None else talker in self.trained_talkers
 
     def _rates_of(self, names: set[str]) -> Rates:
         return pool(result.score for result in self.results if result.clip.speaker in names)

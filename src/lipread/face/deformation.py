@@ -11,19 +11,18 @@ LIPS_ONLY = CropSpec(width=48, height=48, fps=25, span=0.88, drop=0.05)
 _RIGID = 0.1  # sway and noise deform a still face by less, and the faintest speech by 0.17
 
 
-def is_still(track: Track) -> bool:
-    return deformation(track) < _RIGID
+def is_still(track: Track, framing: CropSpec | None = None) -> bool:
+    return _deformation(log_levels(track, blur=2.5, framing=framing)[:, ::2, ::2]) < _RIGID
 
 
-def log_levels(track: Track, blur: float) -> Floats:
+def log_levels(track: Track, blur: float, framing: CropSpec | None = None) -> Floats:
     """The lips' pictures in logarithms, where a brighter lamp only adds a constant."""
-    levels = np.log(cut_crops(track, LIPS_ONLY).frames + np.float32(8))
+    levels = np.log(cut_crops(track, LIPS_ONLY, framing=framing).frames + np.float32(8))
     return np.array([cv2.GaussianBlur(frame, (0, 0), blur) for frame in levels], np.float32)
 
 
-def deformation(track: Track) -> float:
+def _deformation(pictures: Floats) -> float:
     """The lips' greatest change of shape, over their contrast. Sway and flicker do not count."""
-    pictures = log_levels(track, blur=2.5)[:, ::2, ::2]
     mean = pictures.mean(0)
     (down, across), (y, x) = np.array(np.gradient(mean)), np.indices(mean.shape)
     rigid = [np.ones_like(mean), mean, across, down, across * x + down * y, across * y - down * x]

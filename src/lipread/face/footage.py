@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from lipread.errors import CutShortError, VideoError
-from lipread.face.sighting import Moment, Sighting
+from lipread.face.sighting import LIPS_SPAN, Moment, Sighting
 from lipread.face.track import track_faces, track_mouth_crops
 from lipread.face.utterances import PAUSE, TOO_DARK, Gap, MouthTrack, find_utterances
 from lipread.parallel import stop_if_abandoned
@@ -30,6 +30,7 @@ class Footage:
     face: int | None = None  # leave the others out
     start: float = 0.0
     end: float = math.inf
+    mouth_span: float = LIPS_SPAN  # of mouth crops, in distances between the eyes
     exact_lips: bool = False  # fit the mesh to every frame, at several times the cost
     progress: Watcher | None = None
     on_utterance: Callable[[MouthTrack], object] | None = None  # is shown each, before it is read
@@ -61,7 +62,10 @@ class Footage:
 
     def _moments(self) -> Iterator[Moment]:
         source, frames, dark = self._frames(), 0, 0
-        tracked = track_mouth_crops(source) if self.mouth else track_faces(source, self.exact_lips)
+        if self.mouth:
+            tracked = track_mouth_crops(source, min(LIPS_SPAN / self.mouth_span, 1))
+        else:
+            tracked = track_faces(source, self.exact_lips)
         for moment in tracked:
             for seen in moment:
                 if seen.patch is not None:

@@ -9,6 +9,7 @@ from lipread.video.frame import Frame, Pixels, Points, Region
 
 PATCH_SIDE = 112
 EYE_DISTANCE = 56  # in patch pixels
+LIPS_SPAN = 48 / EYE_DISTANCE  # of the part that shows whether they move
 
 _MOUTH = (slice(36, 84), slice(32, 80))  # within a face's patch
 _NOSE_TO_MOUTH = 0.6j * EYE_DISTANCE
@@ -28,6 +29,7 @@ class Sighting:
     face: int = 0
     after_cut: bool = False  # the face jumped since the last frame
     in_the_dark: bool = False  # which may be why there is no face
+    lips_share: float = 1.0  # of a mouth crop's sides
 
     @classmethod
     def of(cls, frame: Frame, points: Points) -> "Sighting":
@@ -59,7 +61,10 @@ class Sighting:
     @property
     def mouth(self) -> Pixels:
         assert self.patch is not None
-        return self.patch if self.points is None else self.patch[_MOUTH]
+        if self.points is not None:
+            return self.patch[_MOUTH]
+        top, left = (int(side * (1 - self.lips_share) / 2) for side in self.patch.shape[:2])
+        return self.patch[top : -top or None, left : -left or None]
 
     @property
     def place(self) -> complex:

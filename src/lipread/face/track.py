@@ -56,7 +56,7 @@ def track_faces(
         batch.clear()
 
 
-def track_mouth_crops(frames: Iterable[Frame]) -> Iterator[Moment]:
+def track_mouth_crops(frames: Iterable[Frame], lips_share: float) -> Iterator[Moment]:
     """For video that shows the mouth alone. Patches all have the size of the first."""
     size = None
     for frame in _thinned(frames):
@@ -65,7 +65,7 @@ def track_mouth_crops(frames: Iterable[Frame]) -> Iterator[Moment]:
             zoom = min(1, _MAX_MOUTH_CROP_SIDE / max(width, height))
             size = max(round(width * zoom), 1), max(round(height * zoom), 1)
         whole = Region(complex(width, height) / 2, min(width / size[0], height / size[1]))
-        yield [Sighting(frame.time, frame.cut(whole, size))]
+        yield [Sighting(frame.time, frame.cut(whole, size), lips_share=lips_share)]
 
 
 def _thinned(frames: Iterable[Frame]) -> Iterator[Frame]:

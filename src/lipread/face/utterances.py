@@ -175,21 +175,21 @@ class _Breaks:
 
     def __init__(self, pause: float) -> None:
         self.pause = pause
-        self.resumes_by: dict[int, float] = {}
+        self.arrivals: dict[int, float] = {}
+        self.resumes_by: dict[int, float] = {}  # infinite until the face is seen again
+        self.lost_at = math.inf  # the last break, until some face takes up from it
 
     def note(self, moment: Moment) -> None:
-        """A new face may be one that was lost, and was not recognised."""
+        """A new face may be the one that was lost, and was not recognised."""
         for seen in (each for each in moment if each.patch is not None):
-            if seen.face not in self.resumes_by:
-                is_awaited = math.inf in self.resumes_by.values()
-                self.resumes_by[seen.face] = math.inf if is_awaited else -math.inf
-            if self.resumes_by[seen.face] == math.inf:
-                self.resumes_by[seen.face] = seen.time + self.pause
+            is_new = self.arrivals.setdefault(seen.face, seen.time) > self.lost_at
+            if is_new or self.resumes_by.get(seen.face) == math.inf:
+                self.resumes_by[seen.face], self.lost_at = seen.time + self.pause, math.inf
 
     def marked(self, track: MouthTrack) -> MouthTrack:
-        resumes = track.times[0] + MARGIN < self.resumes_by[track.face]
+        resumes = track.times[0] + MARGIN < self.resumes_by.get(track.face, -math.inf)
         if track.goes_on or (track.is_broken and track.is_lively):
-            self.resumes_by[track.face] = math.inf  # until it is next seen
+            self.resumes_by[track.face], self.lost_at = math.inf, track.times[-1]
         return replace(track, is_broken=track.is_broken or resumes)
 
 

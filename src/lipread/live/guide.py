@@ -8,9 +8,9 @@ from lipread.face.limits import TOO_SLOW, TOO_SMALL, TURNED_AWAY, Limits
 from lipread.face.sighting import Sighting
 from lipread.face.utterances import NO_FACE, TOO_DARK, MouthTrack
 from lipread.live.events import View
+from lipread.reading.covers import is_covered
 from lipread.reading.model import Model
 from lipread.reading.transcript import MOUTH_COVERED
-from lipread.reading.utterance import is_covered
 
 _OUTSIDE = "the mouth is at the picture's edge"
 ADVICE = {

@@ -38,7 +38,7 @@ class SentenceListener:
 
     def __init__(self, reader: Reader) -> None:
         self.model, self.limits = reader.model, reader.model.config.limits
-        self.pause, self.is_slow = reader.pause, reader.model.is_large
+        self.pause, self.is_slow = reader.pause, bool(reader.model.config.attention)
         self._read = UtteranceReader(reader.model, reader.decoder)
 
     def __call__(self, track: MouthTrack) -> Reading | None:
@@ -61,7 +61,7 @@ class PhraseListener:
 
     def __init__(self, book: PhraseBook | None) -> None:
         self.model, self._book = bundled_model(), book
-        self.is_slow = bool(book and book.encoder and book.encoder.is_large)
+        self.is_slow = bool(book and book.encoder and book.encoder.config.attention)
         reader = book and book.prepare(Kind(mouth=False, picture=False))
         self.exact_lips = bool(reader and reader.matcher.needs_exact_lips)
 

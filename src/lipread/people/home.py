@@ -15,6 +15,7 @@ from platformdirs import user_data_path
 from lipread.errors import BookError, LipreadError, NotFoundError, StoreError, cause_of
 from lipread.people.tuning import Tuning
 from lipread.phrases.book import PhraseBook
+from lipread.phrases.reader import DEFAULT_METHOD
 from lipread.reading.model import Model
 
 MAX_PEOPLE = 200
@@ -32,9 +33,11 @@ class Person:
     @property
     def book(self) -> PhraseBook:
         """Opened on first use, so that a damaged one can still be listed and erased."""
-        self._book = self._book or PhraseBook(
-            self.folder / _BOOK, create=False, encoder=self._encoder
-        )
+        if not self._book:
+            book = PhraseBook(self.folder / _BOOK, create=False)
+            if self._encoder and book.method == DEFAULT_METHOD:  # the other uses none
+                book = PhraseBook(self.folder / _BOOK, encoder=self._encoder)
+            self._book = book
         return self._book
 
     @property

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from lipread.errors import (
     BookError,
-    DamagedError,
     LipreadError,
     NotInBookError,
     StillLipsError,
@@ -53,8 +52,10 @@ class PhraseBook:
         create: bool = True,
         encoder: Encoder = None,
     ) -> None:
-        self._methods = Methods(method, encoder)
+        self._methods = Methods(encoder)
         self.encoder = self._methods.encoder
+        if method:
+            self._methods.find(method)
         self._store, self._method = Store(Path(path)), method
         if self._store.file.exists():
             self._store.file.verify()
@@ -106,9 +107,9 @@ class PhraseBook:
         added = self.add_all(offers, threads, progress)
         if is_book(Path(source)) and self.takes():
             try:
-                self.listing.copy_voices(Listing(Store(Path(source))))
-            except DamagedError:
-                added.failures.append(f"{source}: its voices are damaged")
+                self.listing.copy_voices(Listing(Store(Path(source))), language)
+            except BookError as error:
+                added.failures.append(f"{source}: its voices were not all copied: {error}")
         return added
 
     def add_all(

@@ -90,7 +90,7 @@ class Evaluation:
         progress: Progress = quietly,
         encoder: Encoder = None,
     ) -> None:
-        self._methods = Methods(method, encoder)
+        self._methods = Methods(encoder)
         self._method = method or method_of(source) or DEFAULT_METHOD
         self._matcher = self._methods.find(self._method)
         self._threads, self._progress = threads, progress

@@ -56,11 +56,11 @@ class Listing:
                 return bytes(wav)
         raise NotInBookError(f"no voice has been recorded for {phrase}")
 
-    def copy_voices(self, other: "Listing") -> None:
-        """The voices of another book, for the phrases here that have none."""
-        phrases, voiced = self._store.phrases(), self.voiced()
-        for theirs in other.voiced():
-            if (ours := theirs.among(phrases)) and ours not in voiced:
+    def copy_voices(self, other: "Listing", language: str) -> None:
+        """Those that this book lacks. `language` is for the phrases that have none."""
+        for theirs in sorted(other.voiced()):
+            self.add([phrase := Phrase.of(theirs.text, theirs.language or language)])
+            if (ours := self.find(*phrase)) not in self.voiced():
                 self.set_voice(ours, other.voice(theirs))
 
     def set_voice(self, phrase: Phrase, wav: bytes | None) -> None:

@@ -77,16 +77,16 @@ def matcher_for(method: str, picture: bool = False) -> type[Matcher]:
 class Methods:
     """The matchers. With an encoder, a model or its name, the dtw one also goes by that."""
 
-    def __init__(self, asked: str | None, encoder: Encoder) -> None:
-        if asked and matcher_for(asked) is not DtwMatcher and encoder:
-            raise BookError(f"the {asked} method uses no encoder: only dtw does")
+    def __init__(self, encoder: Encoder) -> None:
         if isinstance(encoder, str | os.PathLike):
             encoder = Model(encoder)
         self.encoder, self._encoded = encoder, encoded_by(encoder) if encoder else None
 
     def find(self, method: str, picture: bool = False) -> type[Matcher]:
         matcher = matcher_for(method, picture)
-        return self._encoded if self._encoded and matcher is DtwMatcher else matcher
+        if self._encoded and matcher is not DtwMatcher:
+            raise BookError(f"the {method} method uses no encoder: only dtw does")
+        return self._encoded or matcher
 
     def describe_for_all(self, take: Take) -> dict[str, Floats]:
         """By each one's recipe."""

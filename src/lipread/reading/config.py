@@ -36,6 +36,8 @@ MODEL_FILES = (
     CARD_FILE,
 )
 
+_SHORTEST_WINDOW = 10
+
 
 class TrainingData(Struct, frozen=True):
     corpus: str
@@ -107,10 +109,17 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not (self.ctc if self.attention else self.words):
             raise ValueError(f"`{'ctc' if self.attention else 'words'}` is empty")
+        if self.attention and self.ctc and self.ctc.longest < _SHORTEST_WINDOW:
+            raise ValueError(f"`longest` is under {_SHORTEST_WINDOW} s, too short to overlap")
 
     @property
     def talkers(self) -> set[str]:
         return {talker for data in self.trained_on for talker in data.talkers}
+
+    @property
+    def framing(self) -> CropSpec | None:
+        """Of its mouth crops, if they show much more of the face than the lips."""
+        return self.crop if self.attention else None
 
     @property
     def is_tunable(self) -> bool:

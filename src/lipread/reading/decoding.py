@@ -8,13 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from lipread.errors import GrammarError, LipreadError
-from lipread.reading.alphabet import BLANK, Alphabet, Outputs
+from lipread.reading.alphabet import Alphabet, Outputs
 from lipread.reading.config import Calibration, Declining
 from lipread.reading.ctc import best_path, best_prefix
 from lipread.reading.declining import Candidate, Found, sift, sift_phrase, weigh
 from lipread.reading.grammar import Grammar
 from lipread.reading.graph import Search
-from lipread.reading.joint import Indices
+from lipread.reading.pieces import Pieces
 from lipread.reading.search import Span, beam_search, greedy_search
 from lipread.reading.transcript import OUTSIDE_GRAMMAR, Segment, Unread, Word
 from lipread.reading.viterbi import GrammarSearch, align
@@ -71,7 +71,6 @@ class Decoder:
         """
         found = self.candidates(log_probs, search)
         rooms = _rooms([word for each in found for word in each.words], len(log_probs))
-        heard = np.flatnonzero(log_probs.argmax(axis=1) != BLANK) if search else None
         runs: Iterable[tuple[list[Found], str | None]] = [(each.words, None) for each in found]
         if self.declining and self.phrases:
             runs = [sift_phrase(each, self.declining) for each in found]
@@ -80,7 +79,7 @@ class Decoder:
         if not found and self.grammar and self._spells_something(log_probs):
             yield Unread.between(start, start + len(log_probs) / self.fps, OUTSIDE_GRAMMAR)
         for run, reason in runs:
-            words = [self._timed(w, rooms[w], start, heard if reason else None) for w in run]
+            words = [self._timed(word, rooms[word], start) for word in run]
             yield Unread(words[0].start, words[-1].end, reason) if reason else Segment.of(words)
 
     def candidates(self, log_probs: Floats, search: Search | None = None) -> list[Candidate]:
@@ -99,6 +98,8 @@ class Decoder:
         else:
             words = beam_search(log_probs, outputs)
         spans = align(words, log_probs, outputs) if words else []
+        if isinstance(outputs, Pieces) and self.declining:
+            spans = sorted(spans + outputs.passed_over(spans, log_probs), key=lambda s: s.start)
         if isinstance(outputs, Alphabet):
             return list(_clauses(spans, _CLAUSE * self.fps))
         return [spans] if words else []
@@ -107,16 +108,10 @@ class Decoder:
         outputs = self.outputs
         return isinstance(outputs, Alphabet) and bool(outputs.decode(best_path(log_probs)))
 
-    def _timed(self, found: Found, room: Room, origin: float, heard: Indices | None) -> Word:
-        """CTC marks only moments, so its words also take the near part of the gaps around them.
-
-        One that is withheld also spans what CTC has `heard` there, which a decoder may pass over.
-        """
+    def _timed(self, found: Found, room: Room, origin: float) -> Word:
+        """CTC marks only moments, so its words also take the near part of the gaps around them."""
         reach = _REACH * self.fps if isinstance(self.outputs, Alphabet) else 0
-        low, high = room
-        near = [] if heard is None else heard[(heard >= low) & (heard < high)].tolist()
-        first, last = min([found.start, *near]), max([found.end - 1, *near])
-        frames = max(first - reach, low), min(last + 1 + reach, high)
+        frames = max(found.start - reach, room[0]), min(found.end + reach, room[1])
         start, end = (round(origin + frame / self.fps, 3) for frame in frames)
         return Word(str(found.word), start, end, round(self.calibration(found.support), 3))
 

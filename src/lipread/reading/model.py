@@ -46,10 +46,6 @@ class Model:
         """The model that tells a covered mouth, which CTC does not teach."""
         return bundled_model() if self.config.ctc else self
 
-    @property
-    def is_large(self) -> bool:
-        return isinstance(self.network, Avsr)
-
     def refuse_unless_tunable(self) -> None:
         if self.config.attention:
             raise ModelError(f"{self.folder.name}: {NOT_TRAINABLE}")

@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from lipread.reading.alphabet import BLANK, SPACE, Alphabet
+from lipread.reading.search import Span
 from lipread.text import words_of
 from lipread.video.frame import Floats
 
 UNKNOWN = 1  # the output for what no piece spells
 
+_SURE = 0.6  # a probability
 _SPELLINGS = 4  # that are tried for a grammar's word
 
 
@@ -57,19 +61,22 @@ class Pieces(Alphabet):
             ways.append(sorted(grown, key=len)[:_SPELLINGS])
         return [self._sounded(way) for way in ways[-1]]
 
-    def chains(self, word: str) -> Sequence[Sequence[int]]:
-        """Decoders are prone to say a word twice, which CTC bears out only with a blank between."""
-        return [[BLANK] * _repeats(word) + [*chain] for chain in super().chains(word)]
-
     def support(self, word: str, chances: Floats, span: slice, room: slice) -> float:
-        if UNKNOWN in self.columns(word):
+        """Decoders are prone to say a word twice, which CTC bears out only with a blank between."""
+        is_echo = isinstance(word, Spelled) and word.repeats and span.start == room.start
+        if is_echo or UNKNOWN in self.columns(word):
             return 0.0
-        is_apart = chances[span.start, BLANK] if _repeats(word) else 1
-        return float(is_apart * super().support(word, chances, span, room))
+        return super().support(word, chances, span, room)
+
+    def passed_over(self, spans: list[Span], log_probs: Floats) -> list[Span]:
+        """What CTC is sure of outside these words, as unknown ones. It may be a "not"."""
+        is_missed = self.chances(log_probs)[:, BLANK + 1 :].max(axis=1) > _SURE
+        for _, start, end in spans:
+            is_missed[start:end] = False
+        unknown = Spelled()
+        unknown.units = [UNKNOWN]
+        edges = np.flatnonzero(np.diff(is_missed, prepend=False, append=False)).reshape(-1, 2)
+        return [Span(unknown, start, end) for start, end in edges.tolist()]
 
     def _sounded(self, units: list[int]) -> list[int]:
         return [unit for unit in units if unit not in self._pauses]
-
-
-def _repeats(word: str) -> bool:
-    return isinstance(word, Spelled) and word.repeats

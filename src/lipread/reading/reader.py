@@ -13,9 +13,10 @@ from lipread.reading.decoding import Decoder, Method
 from lipread.reading.grammar import Grammar
 from lipread.reading.model import Model
 from lipread.reading.prompts import propose_prompts
+from lipread.reading.stretch import read_rest
 from lipread.reading.transcript import ONE_PICTURE, Part, Transcript, Unread
 from lipread.reading.turns import Turns
-from lipread.reading.utterance import UtteranceReader, read_rest
+from lipread.reading.utterance import UtteranceReader
 from lipread.video.source import Source
 
 
@@ -96,6 +97,8 @@ class Reader:
     def turns(self, footage: Footage) -> Iterator[list[Part]]:
         """The results in the order of time, in the groups in which they become known."""
         turns, read = Turns(), UtteranceReader(self.model, self.decoder)
+        if framing := self.model.config.framing:
+            footage.mouth_span = framing.span
         for part in footage.utterances(rests=True, pause=self.pause):
             if isinstance(part, Gap):
                 if part.face is None:

@@ -1,6 +1,7 @@
 """Join the readings of overlapping windows, so that no word is lost at an edge or given twice."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 from lipread.reading.transcript import Part, Segment, Unread, Word
@@ -12,10 +13,12 @@ _LEEWAY = 2.0  # seconds in which a seam is chosen
 
 def find_seam(parts: list[Part], end: float) -> float:
     """Between the two words that lie furthest apart, a little before the window's `end`."""
-    words = [word for part in parts if isinstance(part, Segment) for word in part.words]
+    words: list[Word | Unread] = []
+    for part in parts:
+        words += [part] if isinstance(part, Unread) else part.words
     gaps = {(a.end + b.start) / 2: _middle(b) - _middle(a) for a, b in pairwise(words)}
     near = (seam for seam in gaps if CONTEXT <= end - seam <= CONTEXT + _LEEWAY)
-    return max(near, key=gaps.__getitem__, default=end - CONTEXT)
+    return max(near, key=gaps.__getitem__, default=float(end) - CONTEXT)
 
 
 def between(parts: list[Part], start: float, end: float = math.inf) -> list[Part]:
@@ -26,9 +29,11 @@ def between(parts: list[Part], start: float, end: float = math.inf) -> list[Part
             if (first := max(part.start, start)) < (last := min(part.end, end)):
                 kept.append(Unread.between(first, last, part.reason))
         elif words := [word for word in part.words if start <= _middle(word) < end]:
+            words[0] = replace(words[0], start=max(words[0].start, round(start, 3)))
+            words[-1] = replace(words[-1], end=min(words[-1].end, round(end, 3)))
             kept.append(Segment.of(words, part.face))
     return kept
 
 
-def _middle(word: Word) -> float:
+def _middle(word: Word | Unread) -> float:
     return (word.start + word.end) / 2

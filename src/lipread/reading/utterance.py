@@ -1,198 +1,83 @@
-"""Read one face's utterance."""
+"""Read each face's utterances in turn, and carry over what was cut for its length."""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import filterfalse, pairwise
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
-import numpy as np
-
-from lipread.face.crop import Crops, cut_crops
-from lipread.face.deformation import is_still
-from lipread.face.utterances import MAX_UTTERANCE, TOO_DARK, MouthTrack
+from lipread.face.utterances import MAX_UTTERANCE, MouthTrack
 from lipread.reading import seams
-from lipread.reading.covers import split_at_covers
 from lipread.reading.decoding import Decoder
-from lipread.reading.lexicon import COVERED
 from lipread.reading.model import Model
-from lipread.reading.transcript import (
-    CUT_OFF,
-    MOUTH_COVERED,
-    OUTSIDE_GRAMMAR,
-    UNSURE,
-    Part,
-    Segment,
-    Unread,
-)
-from lipread.video.frame import Floats, Pixels
+from lipread.reading.stretch import read_stretch
+from lipread.reading.transcript import CUT_OFF, Part, Segment, Unread
 
-# In seconds.
-_ONE_SENTENCE = 3.2  # a longer utterance may hold several, or other motion
-_SHORTEST_SENTENCE = 0.8  # that says enough of the talker for the network to see it alone
-_WINDOW, _CONTEXT = 4.0, 0.4
+
+class _Held(NamedTuple):
+    """What a face's next track is to be read with."""
+
+    track: MouthTrack
+    seam: float = -math.inf  # up to which its words have been given
 
 
 class UtteranceReader:
-    """Reads the utterances of one video in turn."""
+    """For one video."""
 
     def __init__(self, model: Model, decoder: Decoder) -> None:
         self.model, self.decoder = model, decoder
-        self._held: dict[int, MouthTrack] = {}  # for each face's next track to read
-        self._seams: dict[int, float] = {}  # up to which each held track has been given
+        self._read = partial(read_stretch, model=model, decoder=decoder)
+        self._held: dict[int, _Held] = {}
 
     @property
     def unread_from(self) -> float:
-        return min((rest.sightings[0].time for rest in self._held.values()), default=math.inf)
+        starts = (seen.time for held in self._held.values() for seen in held.track.sightings[:1])
+        return min(starts, default=math.inf)
 
     def __call__(self, track: MouthTrack) -> list[Part]:
         if self.decoder.phrases:
-            return _read_phrase(track, self.model, self.decoder)
-        if held := self._held.get(track.face):
-            track = held + track
-        if self.model.config.attention and not self.decoder.grammar:
-            said, rest = self._in_overlapping_windows(track)
+            return self._whole_phrase(track)
+        held = self._held.get(track.face, _Held(track[:0]))
+        track, config = held.track + track, self.model.config
+        if config.ctc and config.attention and not self.decoder.grammar:
+            said, held = _in_overlapping_windows(track, held.seam, config.ctc.longest, self._read)
         elif track.goes_on:
-            said, rest = _hold_back_last_sentence(self._read(track), track)
+            said, held = _hold_back_last_sentence(self._read(track), track)
         else:
             said = self._read(track)
         if track.goes_on:
-            self._held[track.face] = rest
+            self._held[track.face] = held
         elif not track.is_early:
             self._held.pop(track.face, None)
         return said
 
-    def _read(self, track: MouthTrack) -> list[Part]:
-        return _read(self.model.config.limits.split(track), self.model, self.decoder)
-
-    def _in_overlapping_windows(self, track: MouthTrack) -> tuple[list[Part], MouthTrack]:
-        """Free speech may pause nowhere. Gives also what the next window is to start with."""
-        assert self.model.config.ctc
-        seam = self._seams[track.face] if track.face in self._held else -math.inf
-        said, rest, is_last = list[Part](), track, False
-        while not is_last:
-            window = next(rest.pieces(self.model.config.ctc.longest))
-            parts, is_last = self._read(window), len(window.sightings) == len(rest.sightings)
-            if is_last and not track.goes_on:
-                return said + seams.between(parts, seam), rest
-            last_seam, seam = seam, max(seams.find_seam(parts, window.times[-1]), seam)
-            said += seams.between(parts, last_seam, seam)
-            rest = rest[max(rest.times.searchsorted(seam - seams.CONTEXT), 1) :]
-        self._seams[track.face] = seam
-        return said, rest
+    def _whole_phrase(self, track: MouthTrack) -> list[Part]:
+        """Or none of it, since a part of one could pass for another."""
+        faults = (fault for _, fault in self.model.config.limits.split(track) if fault)
+        if fault := next(faults, CUT_OFF if track.is_broken or track.goes_on else None):
+            return [Unread.between(track.times[0], track.times[-1], fault)]
+        return self._read(track)
 
 
-def _read_phrase(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part]:
-    """Whole or not at all, since a part of one could pass for another."""
-    faults = (fault for _, fault in model.config.limits.split(track) if fault)
-    if fault := next(faults, CUT_OFF if track.is_broken or track.goes_on else None):
-        return [Unread.between(track.times[0], track.times[-1], fault)]
-    return _read([(track, None)], model, decoder)
+def _in_overlapping_windows(
+    track: MouthTrack, seam: float, longest: float, read: Callable[[MouthTrack], list[Part]]
+) -> tuple[list[Part], _Held]:
+    """Free speech has no sentences to cut between. Words before `seam` have been given."""
+    said, rest, is_last = list[Part](), track, False
+    while not is_last:
+        window = next(rest.pieces(longest))
+        parts, is_last = read(window), len(window.sightings) == len(rest.sightings)
+        if is_last and not track.goes_on:
+            return said + seams.between(parts, seam), _Held(rest)
+        last_seam, seam = seam, max(seams.find_seam(parts, window.times[-1]), seam)
+        said += seams.between(parts, last_seam, seam)
+        rest = rest[max(rest.times.searchsorted(seam - seams.CONTEXT), 1) :]
+    return said, _Held(rest, seam)
 
 
-def _read(
-    stretches: Iterable[tuple[MouthTrack, str | None]], model: Model, decoder: Decoder
-) -> list[Part]:
-    parts: list[Part] = []
-    read_clear = _read_by_ctc if model.config.ctc else _read_clear
-    for stretch, fault in stretches:
-        said = [] if fault else list(read_clear(stretch, model, decoder))
-        if not said and (fault or stretch.is_lively):
-            said = [Unread.between(stretch.times[0], stretch.times[-1], fault or UNSURE)]
-        parts += [replace(p, face=stretch.face) if isinstance(p, Segment) else p for p in said]
-    return parts
-
-
-def read_rest(track: MouthTrack, model: Model) -> list[Part]:
-    """Lips that are covered, or in the dark, look still too. A few frames tell."""
-    middle = len(track.sightings) // 2
-    sample = track[max(middle - 1, 0) : middle + 2]
-    if any(fault == TOO_DARK for _, fault in model.config.limits.split(sample)):
-        return [Unread.between(track.times[0], track.times[-1], TOO_DARK)]
-    if is_covered(sample, model):
-        return [Unread.between(track.times[0], track.times[-1], MOUTH_COVERED)]
-    return []
-
-
-def is_covered(track: MouthTrack, model: Model) -> bool:
-    log_probs = model.cover_finder.log_probs(_crops_to_find_covers(track, model).frames)
-    return bool(np.exp(log_probs[:, COVERED]).mean() > 0.5)
-
-
-def _crops_to_find_covers(track: MouthTrack, model: Model) -> Crops:
-    """An imported model's own crops show far more of the face than the finder knows."""
-    framing = model.config.crop if model.config.attention else None
-    return cut_crops(track, model.cover_finder.config.crop, framing=framing)
-
-
-def _hold_back_last_sentence(said: list[Part], track: MouthTrack) -> tuple[list[Part], MouthTrack]:
+def _hold_back_last_sentence(said: list[Part], track: MouthTrack) -> tuple[list[Part], _Held]:
     """A track that was cut for its length may end in mid-sentence. The next gets to read that."""
     end = track.times[-1]
     whole = [p for p in said if isinstance(p, Segment)][:-1]
     cut = whole[-1].end if whole and whole[-1].end > end - MAX_UTTERANCE / 2 else end
-    return [part for part in said if part.start < cut], track[track.times.searchsorted(cut) :]
-
-
-def _read_clear(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[Part]:
-    """What lies either side of a covered stretch is read anew, since the cover skews it."""
-    (times, frames), fps = cut_crops(track, model.config.crop), model.config.crop.fps
-    whole = _in_windows(frames, model)
-    for covered, start, end in split_at_covers(whole, fps):
-        time, clear = float(times[start]), frames[start:end]
-        if covered:
-            yield Unread.between(time, time + (end - start) / fps, MOUTH_COVERED)
-            continue
-        log_probs = whole if len(clear) == len(frames) else _in_windows(clear, model)
-        if len(clear) > _ONE_SENTENCE * fps:
-            log_probs = _sentence_by_sentence(clear, log_probs, model, decoder)
-        yield from decoder(log_probs, time)
-
-
-def _read_by_ctc(track: MouthTrack, model: Model, decoder: Decoder) -> Iterator[Part]:
-    """CTC may put a symbol anywhere in what it sees, so each piece is read and decoded alone.
-
-    These networks learn from speech alone, and could find words on a still face. None is shown one.
-    """
-    assert model.config.ctc
-    finder, longest = model.cover_finder, model.config.ctc.longest
-    (times, frames), fps = _crops_to_find_covers(track, model), finder.config.crop.fps
-    stretches = list(split_at_covers(_in_windows(frames, finder), fps))
-    if decoder.phrases and (stretches[1:] or np.ptp(times) > longest):
-        reason = MOUTH_COVERED if any(covered for covered, _, _ in stretches) else OUTSIDE_GRAMMAR
-        yield Unread.between(times[0], times[-1], reason)
-        return
-    for covered, start, end in stretches:
-        edges = times[0] + np.array([start, end]) / fps
-        if covered:
-            yield Unread.between(edges[0], edges[1], MOUTH_COVERED)
-        elif (clear := track[slice(*track.times.searchsorted(edges - 0.5 / fps))]).sightings:
-            for piece in filterfalse(is_still, clear.pieces(longest)):
-                seen = model.see(cut_crops(piece, model.config.crop).frames)
-                yield from decoder(seen.log_probs, float(piece.times[0]), seen.search)
-
-
-def _in_windows(frames: Pixels, model: Model) -> Floats:
-    """The network's memory grows with the frames that it is given at once."""
-    width, context = (round(seconds * model.config.crop.fps) for seconds in (_WINDOW, _CONTEXT))
-    edges = np.linspace(0, len(frames), math.ceil(len(frames) / width) + 1).astype(int)
-    pieces = []
-    for start, end in pairwise(edges):
-        lead = min(start, context)
-        pieces.append(model.log_probs(frames[start - lead : end + context])[lead:][: end - start])
-    return np.concatenate(pieces)
-
-
-def _sentence_by_sentence(frames: Pixels, rough: Floats, model: Model, decoder: Decoder) -> Floats:
-    """The outputs again, with each sentence seen alone amid stillness, as training shows it."""
-    fps, log_probs = model.config.crop.fps, rough.copy()
-    spans = [(each.words[0].start, each.words[-1].end) for each in decoder.candidates(rough)]
-    middles = [(end + start) // 2 for (_, end), (start, _) in pairwise(spans)]
-    margin = round(_CONTEXT * fps)
-    for (start, end), (low, high) in zip(spans, pairwise([0, *middles, len(frames)]), strict=False):
-        if end - start >= _SHORTEST_SENTENCE * fps:
-            first, last = max(low, start - margin), min(high, end + margin)
-            # Not where the frames themselves end, since that may be in mid-word.
-            before = first - start + margin if low else 0
-            after = end + margin - last if high < len(frames) else 0
-            alone = np.pad(frames[first:last], ((before, after), (0, 0), (0, 0)), "edge")
-            log_probs[first:last] = _in_windows(alone, model)[before:][: last - first]
-    return log_probs
+    rest = track[track.times.searchsorted(cut) :]
+    return [part for part in said if part.start < cut], _Held(rest)

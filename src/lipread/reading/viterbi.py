@@ -164,5 +164,5 @@ def _check_words(grammar: Grammar, outputs: Outputs) -> None:
         more = f" and {len(unknown) - 10} more" if len(unknown) > 10 else ""
         raise GrammarError(
             f"{grammar.name}: the model cannot produce {', '.join(map(repr, unknown[:10]))}{more}: "
-            "it knows only what its training clips say"
+            "it knows only the words, or the letters, that it was trained on"
         )

@@ -1,6 +1,7 @@
 """A network to a model folder, and back."""
 
 import hashlib
+from collections.abc import Container
 from pathlib import Path
 
 import msgspec
@@ -39,6 +40,14 @@ def write_model(folder: Path, files: dict[str, bytes], card: str) -> None:
     for name, content in {layout.CARD_FILE: card.encode(), **files}.items():
         with written_whole(folder / name) as scratch:
             scratch.write_bytes(content)
+    remove_old_weights(folder, files)
+
+
+def remove_old_weights(folder: Path, written: Container[str]) -> None:
+    """Of a model of another kind, which this one has replaced."""
+    for name in layout.WEIGHTS_FILE, layout.FRONT_END_FILE, layout.DECODER_FILE:
+        if name not in written:
+            (folder / name).unlink(missing_ok=True)
 
 
 def load_network(model: Model) -> Network:

@@ -44,6 +44,7 @@ def write_int8(graph: onnx.ModelProto, path: Path) -> None:
     """Matrix products alone. Convolutions would need real video to set their ranges by."""
     from onnxruntime.quantization import quantize_dynamic
 
+    del graph.graph.value_info[:]  # some releases transpose weights, and trip over their old shapes
     logging.disable(logging.WARNING)  # it advises a step that the exporter has taken
     try:
         # With 7 bits, the sums cannot overflow on processors that lack VNNI.

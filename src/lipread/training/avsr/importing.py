@@ -1,5 +1,6 @@
 """A checkpoint and its tokens as a model folder, checked against PyTorch before it is put there."""
 
+import os
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -25,6 +26,7 @@ from lipread.training.avsr.checkpoint import read_checkpoint
 from lipread.training.avsr.graphs import graphs_of, write_int8
 from lipread.training.avsr.network import AutoAvsr
 from lipread.training.avsr.tokens import read_tokens
+from lipread.training.folder import remove_old_weights
 from lipread.video.frame import Floats, Pixels
 
 TOLERANCE = 1e-3
@@ -34,9 +36,8 @@ TOLERANCE = 1e-3
 _FACE = (102.074, 94.272), (156.361, 93.578), (129.004, 135.903), (129.313, 157.823)
 CROP = CropSpec(88, 88, fps=25, span=1.621, drop=-0.03, face=_FACE, margin=4)
 
-_LIMITS = Limits(
-    max_turn=45
-)  # it learned from turned heads, but ever less of its crop is in the patch
+# It learned from turned heads, but the further one turns, the less of its crop is in the patch.
+_LIMITS = Limits(max_turn=45)
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,10 @@ def import_model(
         )
         (folder / layout.CARD_FILE).write_text(card, "utf-8")
         (folder / layout.CONFIG_FILE).write_bytes(config.to_json())
-        for path in sorted(folder.iterdir(), key=lambda path: path.name == layout.CONFIG_FILE):
-            move_whole(path, out / path.name)
-        (out / layout.WEIGHTS_FILE).unlink(missing_ok=True)  # of a model that this replaces
+        names = sorted(os.listdir(folder), key=lambda name: name == layout.CONFIG_FILE)
+        for name in names:
+            move_whole(folder / name, out / name)
+        remove_old_weights(out, names)
     return imported
 
 
