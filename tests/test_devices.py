@@ -30,3 +30,18 @@ def test_a_device_is_asked_for_first_and_never_silently_replaced(monkeypatch, de
     with pytest.raises(DeviceError, match="cannot start"):
         lipread.load_model(device=device)
     assert asked[0].lower() == f"{device}executionprovider"
+
+
+@pytest.mark.parametrize("failing", ["crops", "image"], ids=["model", "face tracking"])
+def test_a_provider_that_fails_as_it_runs_gets_one_line(run, clip, monkeypatch, failing):
+    session = runtime.onnxruntime.InferenceSession
+    works = session.run
+
+    def fails(self, outputs, inputs):
+        if failing in inputs:
+            raise RuntimeError("out of memory\n  in a kernel\n")
+        return works(self, outputs, inputs)
+
+    monkeypatch.setattr(session, "run", fails)
+    cause = "ONNX Runtime cannot run the model on cpu: out of memory in a kernel"
+    assert run("transcribe", clip) == (1, "", f"lipread: {clip}: {cause}\n")

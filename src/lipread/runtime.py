@@ -5,15 +5,14 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from lipread.errors import DeviceError
+import numpy as np
+
+from lipread.errors import DeviceError, ModelError
 
 # ONNX Runtime reports usage over the network unless this is set before its first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
-from onnxruntime import InferenceSession as Session
-
-__all__ = ["ASSETS", "Session", "open_session"]
 
 ASSETS = Path(__file__).parent / "assets"
 
@@ -30,6 +29,23 @@ _OPTIONS = {
     _CUDA: {"cudnn_conv_algo_search": "HEURISTIC"},  # or each new length is benchmarked first
     "CoreMLExecutionProvider": {"ModelFormat": "MLProgram"},
 }
+
+
+class Session(onnxruntime.InferenceSession):  # type: ignore[misc]
+    """A loaded network. A run that fails raises a `ModelError` of one line."""
+
+    def run(self, outputs: list[str] | None, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        try:
+            return list(super().run(outputs, inputs))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            device = self.get_providers()[0].removesuffix("ExecutionProvider").lower()
+            raise cannot_run(device, error) from error
+
+
+def cannot_run(device: str, cause: Exception) -> ModelError:
+    """Return the error for a network that fails to load or run, with the cause on one line."""
+    words = " ".join(str(cause).split())
+    return ModelError(f"ONNX Runtime cannot run the model on {device}: {words}")
 
 
 def open_session(network: bytes | Path, device: str = "cpu", threads: int = 1) -> Session:

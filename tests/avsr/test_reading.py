@@ -69,6 +69,19 @@ def test_the_cached_beam_equals_reading_each_prefix_afresh(avsr, small_avsr):
             np.testing.assert_allclose(follow(parents, tokens), true, atol=1e-3)
 
 
+def test_no_input_is_empty_since_core_ml_refuses_one(avsr, learned, monkeypatch):
+    decoder = avsr.model.network.decoder
+    works, sizes = decoder.run, []
+
+    def noted(outputs, inputs):
+        sizes.extend(each.size for each in inputs.values())
+        return works(outputs, inputs)
+
+    monkeypatch.setattr(decoder, "run", noted)
+    assert avsr.transcribe(learned[0].video).text == learned[0].text
+    assert min(sizes) > 0
+
+
 def test_the_command_writes_subtitles_without_torch(small_avsr, learned):
     program = "import sys; sys.modules['torch'] = None; from lipread.cli import main; main()"
     options = ["--model", small_avsr, "--output-format", "srt"]

@@ -77,17 +77,18 @@ class Prefixes:
 
     Prefixes share most of their tokens. So the cache holds each token's keys and values once, as
     a tree, and a mask says which of them each prefix sees. Nothing is copied for each prefix.
+    Core ML refuses an empty input, so the first call's cache holds an entry that no prefix sees.
     """
 
     def __init__(self, decoder: Session, memory: Sequence[Floats]) -> None:
         self._decoder, self._memory = decoder, memory
-        self._cache = [each[:, :0] for each in memory]
-        self._sees = np.zeros((1, 0), bool)
+        self._cache = [np.zeros_like(each[:, :1]) for each in memory]
+        self._sees = np.zeros((1, 1), bool)
 
     def __call__(self, parents: Indices, tokens: Indices) -> Floats:
         """Add each token to its parent, and give the log probabilities of what follows."""
         inherited = self._sees[parents]
-        alive = inherited.any(axis=0)
+        alive = inherited.any(axis=0) | (not inherited.any())
         self._sees = np.hstack([inherited[:, alive], np.eye(len(tokens), dtype=bool)])
         past = (each.compress(alive, axis=1) for each in self._cache)
         places = inherited.sum(axis=1, dtype=np.int64)

@@ -10,7 +10,7 @@ import numpy as np
 from lipread.errors import DeviceError, ModelError, cause_of
 from lipread.reading.config import NETWORK_FILE, ModelConfig
 from lipread.reading.lexicon import COVERED
-from lipread.runtime import Session, open_session
+from lipread.runtime import Session, cannot_run, open_session
 from lipread.video.frame import Floats, Pixels
 
 Search = Callable[[], list[int]]
@@ -67,10 +67,6 @@ def open_graph(network: bytes | Path, device: str, threads: int = 1) -> Session:
         raise cannot_run(device, error) from error
 
 
-def cannot_run(device: str, cause: Exception) -> ModelError:
-    return ModelError(f"ONNX Runtime cannot run the model on {device}: {cause}")
-
-
 def run(session: Session, *inputs: np.ndarray) -> list[Floats]:
     names = (each.name for each in session.get_inputs())
-    return list(session.run(None, dict(zip(names, inputs, strict=True))))
+    return session.run(None, dict(zip(names, inputs, strict=True)))

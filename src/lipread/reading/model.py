@@ -12,7 +12,7 @@ from lipread.parallel import usable_cores
 from lipread.reading.avsr import Avsr
 from lipread.reading.config import CONFIG_FILE, GRAMMAR_FILE, NETWORK_FILE, ModelConfig
 from lipread.reading.grammar import Grammar
-from lipread.reading.graph import OneGraph, Seen, cannot_run
+from lipread.reading.graph import OneGraph, Seen
 from lipread.runtime import ASSETS
 from lipread.video.frame import Floats, Pixels
 
@@ -68,10 +68,7 @@ class Model:
             path = self.folder / NETWORK_FILE
             raise ModelError(f"{path}: its shape does not fit the crop and words in the config")
         if device != "cpu":  # some providers fail only once they run
-            try:
-                self.see(np.zeros((25, *crop.shape), np.uint8))
-            except Exception as error:  # ONNX Runtime's errors share no narrower base
-                raise cannot_run(device, error) from error
+            self.see(np.zeros((25, *crop.shape), np.uint8))
 
 
 @cache
