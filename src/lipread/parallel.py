@@ -1,12 +1,13 @@
 """Work on several videos at once. Decoding, warping and inference all release the GIL."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import chain
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Event, Thread, local
 from typing import Generic, Protocol, TypeVar
 
@@ -14,6 +15,9 @@ from lipread.errors import LipreadError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# The longest that the main thread waits at once. On Windows, Ctrl-C acts only when a wait ends.
+POLL_INTERVAL = 0.1  # seconds
 
 _PATIENCE = 2.0  # seconds for abandoned work to stop and tidy up
 
@@ -81,8 +85,9 @@ def stream_each(
         abandoned.set()
         for _ in workers:
             jobs.put(None)
+        deadline = time.monotonic() + _PATIENCE
         for worker in filter(Thread.is_alive, workers):
-            worker.join(_PATIENCE)
+            worker.join(deadline - time.monotonic())
 
 
 @contextmanager
@@ -118,7 +123,14 @@ class _Outbox(Generic[Result]):
         self._queue.put(None)
 
     def __iter__(self) -> Iterator[Result | LipreadError]:
-        while (message := self._queue.get()) is not None:
+        while (message := _take(self._queue)) is not None:
             if not isinstance(message, tuple):
                 raise message
             yield message[0]
+
+
+def _take(queue: SimpleQueue[Item]) -> Item:
+    """Return the queue's next item, waiting in a way that Ctrl-C can end."""
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=POLL_INTERVAL)

@@ -9,6 +9,7 @@ from threading import Condition, Thread
 from typing import Generic, TypeVar
 
 from lipread.errors import CameraError
+from lipread.parallel import POLL_INTERVAL
 
 Picture = TypeVar("Picture")
 
@@ -64,8 +65,7 @@ class Feed(Generic[Picture]):
     def __iter__(self) -> Iterator[Picture]:
         while True:
             with self._changed:
-                if not self._changed.wait_for(lambda: self._waiting or self._is_closed, PATIENCE):
-                    raise CameraError(f"the camera has sent no picture for {PATIENCE:g} s")
+                self._wait()
                 self._drop_stale()
                 if not self._waiting:
                     break
@@ -73,6 +73,12 @@ class Feed(Generic[Picture]):
             yield picture
         if self._failure:
             raise self._failure
+
+    def _wait(self) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not self._changed.wait_for(lambda: self._waiting or self._is_closed, POLL_INTERVAL):
+            if time.monotonic() > deadline:
+                raise CameraError(f"the camera has sent no picture for {PATIENCE:g} s")
 
     def _drop_stale(self) -> None:
         while len(self._waiting) > 1 and self._can_spare_oldest():
