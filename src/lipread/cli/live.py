@@ -1,4 +1,7 @@
-from contextlib import suppress
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -50,6 +53,8 @@ def live(
     if encoder and not book:
         raise typer.BadParameter("only a book has an encoder: use --model", param_hint="--encoder")
     options.keep_numpy_to_one_thread()
+    # Before OpenCV loads. With these transforms, some cameras are very slow to open on Windows.
+    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
     from lipread.live.feed import Feed
     from lipread.live.listeners import PhraseListener, SentenceListener
     from lipread.live.watch import Watch
@@ -64,9 +69,20 @@ def live(
         reader = options.open_reader(model, grammar, decoder, False, device)
         watch = Watch(SentenceListener(reader if decoder else reader.for_live_use()))
     watch.listen(pause)
-    feed = Feed[Frame]()
-    with suppress(KeyboardInterrupt), feed.filled_from(camera_frames(camera, fps)):
+    with _killed_by_ctrl_c():
+        frames = camera_frames(camera, fps)
+    with suppress(KeyboardInterrupt), Feed[Frame]().filled_from(frames) as feed:
         watch.run(feed, _Printer(as_json=output_format == "json"))
+
+
+@contextmanager
+def _killed_by_ctrl_c() -> Iterator[None]:
+    """Let Ctrl-C end the process outright, since Python cannot interrupt a driver that hangs."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 class _Printer:
