@@ -1,9 +1,11 @@
 """The `lipread` command. Each subcommand imports its work only when it runs."""
 
-import io
+import glob
 import os
 import re
 import sys
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,7 +26,7 @@ from lipread.cli import (
     train,
     transcribe,
 )
-from lipread.cli.terminal import complain
+from lipread.cli.terminal import complain, standard_streams
 from lipread.errors import LipreadError
 
 root = typer.Typer(
@@ -81,11 +83,36 @@ def _with_files_marked(arguments: list[str]) -> list[str]:
     ] + arguments[end:]
 
 
+def _expand_wildcards(paths: Iterable[str | Path]) -> list[str | Path]:
+    """Return the paths, with each pattern of * and ? replaced by its matches, if it has any."""
+    expanded: list[str | Path] = []
+    for path in paths:
+        pattern = str(path).replace("[", "[[]")  # brackets are common in names
+        matches = [] if os.path.lexists(path) else sorted(glob.glob(pattern, recursive=True))
+        expanded += map(type(path), matches) if matches else [path]
+    return expanded
+
+
+def _accept_wildcards(command: object) -> None:
+    """Expand wildcards in each argument that takes several paths, in every subcommand.
+
+    Windows' shells leave that to the program. Typer would also expand the text of a phrase.
+    """
+    for parameter in getattr(command, "params", []):
+        if parameter.nargs == -1:
+            parameter.callback = lambda context, parameter, paths: _expand_wildcards(paths)
+    for subcommand in getattr(command, "commands", {}).values():
+        _accept_wildcards(subcommand)
+
+
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    command = typer.main.get_command(root)
+    _accept_wildcards(command)
     try:
-        root(_with_files_marked(sys.argv[1:]), prog_name="lipread")
+        with standard_streams():
+            command(_with_files_marked(sys.argv[1:]), prog_name="lipread")
+    except BrokenPipeError:  # the reader has left, as `head` does
+        sys.exit(1)
     except (LipreadError, OSError) as error:
         complain(error)
         sys.exit(1)

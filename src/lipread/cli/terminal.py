@@ -1,9 +1,11 @@
-"""Messages and progress, which go to standard error."""
+"""The standard streams, and the messages and progress that go to standard error."""
 
+import io
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import contextmanager, suppress
+from typing import TextIO, TypeVar
 
 import typer
 
@@ -13,8 +15,41 @@ from lipread.text import JOINERS
 Item = TypeVar("Item")
 
 
+@contextmanager
+def standard_streams() -> Iterator[None]:
+    """Open any closed standard stream on the null device, and flush the output at the end.
+
+    Otherwise the next file to be opened gets its descriptor, and libraries print into that file.
+    """
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):  # as they are numbered
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, errors="backslashreplace"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        yield
+    finally:
+        with suppress(OSError), _dropped_on_failure(sys.stderr):
+            sys.stderr.flush()
+        with _dropped_on_failure(sys.stdout):
+            sys.stdout.flush()
+
+
+@contextmanager
+def _dropped_on_failure(stream: TextIO) -> Iterator[None]:
+    """Send a stream to the null device once a write fails, or Python would try again at exit."""
+    try:
+        yield
+    except OSError:
+        with open(os.devnull, "w") as null:
+            os.dup2(null.fileno(), stream.fileno())
+        raise
+
+
 def complain(message: object) -> None:
-    print(f"lipread: {printable(message)}", file=sys.stderr)
+    """Print one line to standard error. The work goes on if nothing can be written there."""
+    with suppress(OSError), _dropped_on_failure(sys.stderr):
+        print(f"lipread: {printable(message)}", file=sys.stderr)
 
 
 def printable(message: object) -> str:
