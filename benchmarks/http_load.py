@@ -18,7 +18,7 @@ from filming import CAMERA_BITRATE, Recording, pictures_of
 from phrase_takes import DATA, clips
 from recordings import scene, spread
 from scaling import join
-from serving import Served, served
+from serving import Served, bearer, served
 
 import lipread
 
@@ -109,7 +109,9 @@ def main(folder: Path) -> None:
     start = time.perf_counter()
     with (
         served(folder / "home") as server,
-        httpx.Client(base_url=server.url, timeout=600, trust_env=False) as api,
+        httpx.Client(
+            base_url=server.url, headers=bearer(server.token), timeout=600, trust_env=False
+        ) as api,
     ):
         api.get("v1/models")
         print(f"Ready after {time.perf_counter() - start:.1f} s, in {megabytes(server)} MB")

@@ -24,6 +24,11 @@ FPS = 25
 class Served(NamedTuple):
     url: str
     process: subprocess.Popen
+    token: str
+
+
+def bearer(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"} if token else {}
 
 
 @contextmanager
@@ -32,7 +37,8 @@ def served(home: Path, *options: object) -> Iterator[Served]:
     arguments = map(str, ["--home", home, *options])
     with subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield Served(process.stdout.readline().strip(), process)
+            url, _, token = process.stdout.readline().strip().partition("?token=")
+            yield Served(url, process, token)
         finally:
             process.terminate()
 
@@ -50,9 +56,10 @@ def frame_message(seconds: float, jpeg: bytes) -> bytes:
     return struct.pack("<d", seconds) + jpeg
 
 
-def stream_live(url: str, jpegs: Sequence[bytes], query: str = "") -> list[dict]:
+def stream_live(url: str, jpegs: Sequence[bytes], query: str = "", token: str = "") -> list[dict]:
     """Plays frames in real time. Each event gains `at`: when it came, on the frames' clock."""
-    with connect(f"ws{url.removeprefix('http')}v1/live?{query}", proxy=None) as socket:
+    address = f"ws{url.removeprefix('http')}v1/live?{query}"
+    with connect(address, additional_headers=bearer(token), proxy=None) as socket:
         start = time.perf_counter()
 
         def film() -> None:

@@ -3,6 +3,7 @@ from threading import Thread
 from urllib.parse import urlsplit
 
 import httpx
+from serving import bearer
 
 from lipread.app.server import Server
 from lipread.app.services import Services
@@ -34,8 +35,12 @@ class Host:
             self._thread.join()
             self._thread = None
 
-    def client(self, **options):
+    def guest(self, **options):
+        """A client that has no token."""
         return httpx.Client(base_url=self.url, timeout=120, trust_env=False, **options)
+
+    def client(self, **options):
+        return self.guest(headers=bearer(self.server.token), **options)
 
 
 def refusal(response):

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from helpers import SENTENCE, mouthed, rgb_frames
 from hosting import eventually
-from serving import amid_stillness, frame_message, jpegs_of, stream_live
+from serving import amid_stillness, bearer, frame_message, jpegs_of, stream_live
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -16,7 +16,8 @@ JPEG = jpegs_of(mouthed("zero")[:1])[0]
 
 
 def open_socket(host, query=""):
-    return connect(f"ws://127.0.0.1:{host.port}/v1/live?{query}", proxy=None)
+    address = f"ws://127.0.0.1:{host.port}/v1/live?{query}"
+    return connect(address, additional_headers=bearer(host.server.token), proxy=None)
 
 
 def last_words(socket):
@@ -41,7 +42,8 @@ def test_a_model_reads_a_stream(host, clip):
 
 def test_a_persons_book_reads_a_stream(host, ana):
     jpegs = jpegs_of(amid_stillness(mouthed("five white again", 3), 0.5, 0.5))
-    assert said(stream_live(host.url, jpegs, f"person={ana[-12:]}")) == [("Palihug", "ceb")]
+    events = stream_live(host.url, jpegs, f"person={ana[-12:]}", host.server.token)
+    assert said(events) == [("Palihug", "ceb")]
 
 
 def test_a_slow_machine_skips_frames_and_reaches_the_newest(host, monkeypatch):

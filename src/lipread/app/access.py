@@ -12,7 +12,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lipread.app.problems import Problem
 
-_COOKIE, _A_YEAR = "lipread-token", 365 * 24 * 3600
+_A_YEAR = 365 * 24 * 3600
+# The routes that a guest may use. They show a guest only the models that belong to nobody.
+_OPEN = re.compile(r"/|/(static|page|v1/models)/.*|/v1/(models|audio/transcriptions|live|starters)")
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::\d+)?")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; "
@@ -26,8 +28,19 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Access:
-    names: frozenset[str] = frozenset({"localhost"})  # that the Host header may give
-    token: str | None = None
+    token: str
+    names: frozenset[str]  # that the Host header may give
+    admits_guests: bool  # who have no token, to what concerns no person
+
+    def is_guest(self, request: HTTPConnection) -> bool:
+        bearer = request.headers.get("authorization", "").partition(" ")[2]
+        return not any(map(self._is_token, [bearer, *request.cookies.values()]))
+
+    def cookie(self, request: HTTPConnection) -> str:
+        """The Set-Cookie header that keeps a browser signed in. Ports share cookies."""
+        secure = "; Secure" if request.scope["scheme"] == "https" else ""
+        name = f"lipread-token-{request.scope['server'][1]}"
+        return f"{name}={self.token}; Max-Age={_A_YEAR}; Path=/; HttpOnly; SameSite=Lax{secure}"
 
     def refusal(self, request: HTTPConnection) -> Response | None:
         host = request.headers.get("host", "").lower()
@@ -36,29 +49,30 @@ class Access:
             return Problem(403, "wrong_host", message).response()
         if _is_from_elsewhere(request, host):
             return Problem(403, "wrong_origin", "another web site may not use lipread").response()
-        if not self.token:
-            return None
         if request.scope["path"] == "/" and self._is_token(request.query_params.get("token", "")):
-            entry = RedirectResponse("/", 303)  # which takes the token out of the address bar
-            secure = request.scope["scheme"] == "https"
-            entry.set_cookie(_COOKIE, self.token, _A_YEAR, secure=secure, httponly=True)
-            return entry
-        bearer = request.headers.get("authorization", "").partition(" ")[2]
-        if self._is_token(bearer) or self._is_token(request.cookies.get(_COOKIE, "")):
-            return None
-        message = "the token is missing or wrong: open the whole address that lipread printed"
-        return Problem(401, "invalid_api_key", message).response()
+            # The redirect takes the token out of the address bar.
+            return RedirectResponse("/", 303, {"Set-Cookie": self.cookie(request)})
+        is_open = self.admits_guests and _OPEN.fullmatch(request.scope["path"])
+        return None if is_open or not self.is_guest(request) else needs_token().response()
 
     def _is_ours(self, host: str) -> bool:
         """Another site can point its own name at this machine, but cannot pose as an address."""
         name = (parts := _HOST.fullmatch(host)) and (parts[1] or parts[2])
         try:
-            return ip_address(name or "").is_loopback or bool(self.token)
+            return ip_address(name or "").is_loopback or not self.admits_guests
         except ValueError:
             return name in self.names
 
     def _is_token(self, given: str) -> bool:
-        return secrets.compare_digest(given.encode(), (self.token or "").encode())
+        return secrets.compare_digest(given.encode(), self.token.encode())
+
+
+def needs_token() -> Problem:
+    message = (
+        "the token is missing or wrong: open the whole address that lipread printed, "
+        "or send its token as 'Authorization: Bearer TOKEN'"
+    )
+    return Problem(401, "invalid_api_key", message)
 
 
 def _is_from_elsewhere(request: HTTPConnection, host: str) -> bool:

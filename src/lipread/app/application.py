@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -33,13 +33,15 @@ def create_app(services: Services, access: Access) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         form_limits={"max_files": 1, "max_fields": MAX_FIELDS, "max_part_size": MAX_FIELD},
     )
-    app.state.services = services
+    app.state.services, app.state.access = services, access
     for routes in (transcriptions, people, phrases, tuning, live, page):
         app.include_router(routes.router)
 
     @app.get("/")
-    async def index() -> FileResponse:
-        return FileResponse(_PAGE / "index.html")
+    async def index(request: Request) -> FileResponse:
+        """Each visit renews the cookie, so that a kiosk's never runs out."""
+        renewal = {} if access.is_guest(request) else {"Set-Cookie": access.cookie(request)}
+        return FileResponse(_PAGE / "index.html", headers=renewal)
 
     mimetypes.add_type("text/javascript", ".js")  # some Windows registries say otherwise
     app.mount("/static", StaticFiles(directory=_PAGE))

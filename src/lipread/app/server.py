@@ -1,4 +1,4 @@
-"""Listen on an address. Any but loopback takes a token, and TLS unless that is turned off."""
+"""Listen on an address. Any but loopback admits no guests, and has TLS unless that is off."""
 
 import errno
 import os
@@ -17,7 +17,7 @@ from lipread.app.application import create_app
 from lipread.app.routes.live import MAX_MESSAGE
 from lipread.app.services import Services
 from lipread.errors import LipreadError, cause_of
-from lipread.files import write_private
+from lipread.files import read_text, write_private
 
 _TOKEN = re.compile(r"[\w.~-]{16,}", re.ASCII)
 _GRACE = 2  # seconds for requests to end, once the server is told to stop
@@ -41,7 +41,9 @@ class Server:
         shown = _own_addresses() if ip_address(address).is_unspecified else [host.lower()]
         machine = socket.gethostname().lower().removesuffix(".local")
         names = {"localhost", *shown} | (set() if is_local else {machine, f"{machine}.local"})
-        self.token = _token(folder, is_needed=not is_local)
+        chosen = os.environ.get("LIPREAD_TOKEN")
+        self.token = _checked(chosen or _own_token(folder))
+        access = Access(self.token, frozenset(names), admits_guests=is_local and not chosen)
         self.fingerprint = None
         if not certificate and (not is_local if tls is None else tls):
             from lipread.app.certificate import fingerprint, own_certificate
@@ -50,11 +52,10 @@ class Server:
             self.fingerprint = fingerprint(certificate)
         self.is_exposed = not (is_local or certificate)
         scheme = "https" if certificate else "http"
-        query = f"?token={self.token}" if self.token else ""
         hosts = (f"[{name}]" if ":" in name else name for name in shown)
-        self.urls = [f"{scheme}://{name}:{port}/{query}" for name in hosts]
+        self.urls = [f"{scheme}://{name}:{port}/?token={self.token}" for name in hosts]
         config = uvicorn.Config(
-            create_app(services, Access(frozenset(names), self.token)),
+            create_app(services, access),
             ssl_certfile=certificate,
             ssl_keyfile=key,
             ws_max_size=MAX_MESSAGE,
@@ -103,13 +104,14 @@ def _own_addresses() -> list[str]:
     return outward or ["localhost"]
 
 
-def _token(folder: Path, is_needed: bool) -> str | None:
-    """One that is made is kept, so that a tablet's bookmark outlasts a restart."""
-    token, path = os.environ.get("LIPREAD_TOKEN"), folder / "token"
-    if not token and is_needed:
-        if not path.exists():
-            write_private(path, secrets.token_hex(12).encode())
-        token = path.read_text().strip()
-    if (token or is_needed) and not _TOKEN.fullmatch(token or ""):
+def _own_token(folder: Path) -> str:
+    """Made once and kept, so that a browser's cookie outlasts a restart."""
+    if not (path := folder / "token").exists():
+        write_private(path, secrets.token_hex(12).encode())
+    return read_text(path, LipreadError).strip()
+
+
+def _checked(token: str) -> str:
+    if not _TOKEN.fullmatch(token):
         raise LipreadError("a token has at least 16 characters: letters, digits and . _ ~ -")
-    return token or None
+    return token

@@ -1,15 +1,17 @@
 """What the routes share, and the parameters that several of them take."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from fastapi import Depends, Form
 from starlette.requests import HTTPConnection
 
+from lipread.app.access import needs_token
 from lipread.app.workers import Workers
 from lipread.parallel import usable_cores
 from lipread.people.home import Home, Person
 from lipread.people.models import Models
+from lipread.reading.reader import Reader
 
 
 @dataclass
@@ -19,10 +21,23 @@ class Services:
     # More threads than cores, so that a short request need not wait for long ones to end.
     uploads: Workers = field(default_factory=lambda: Workers(2 * usable_cores()))
     streams: Workers = field(default_factory=lambda: Workers(4 * usable_cores()))
+    for_guest: bool = False  # who has no token
+
+    def person(self, id: str) -> Person:
+        if self.for_guest:
+            raise needs_token()
+        return self.home.person(id)
+
+    def reader(self, model: str) -> Reader:
+        if self.for_guest and self.models.is_personal(model):
+            raise needs_token()
+        return self.models.reader(model)
 
 
 async def _services(connection: HTTPConnection) -> Services:
     services: Services = connection.app.state.services
+    if connection.app.state.access.is_guest(connection):
+        return replace(services, models=services.models.shared_only(), for_guest=True)
     return services
 
 
@@ -30,7 +45,7 @@ Shared = Annotated[Services, Depends(_services)]
 
 
 def _person(id: str, shared: Shared) -> Person:
-    return shared.home.person(id)
+    return shared.person(id)
 
 
 Someone = Annotated[Person, Depends(_person)]

@@ -1,8 +1,5 @@
-import os
-import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from threading import Thread
 from typing import Annotated
 
 import typer
@@ -50,6 +47,7 @@ def app(
     if (key and not certificate) or (certificate and tls is False):
         raise typer.BadParameter("--key needs --cert, and --cert needs TLS")
     options.keep_numpy_to_one_thread()
+    from lipread.app.browser import page_opened
     from lipread.app.server import Server
     from lipread.app.services import Services
     from lipread.people.home import Home
@@ -72,14 +70,5 @@ def app(
         )
     if server.is_exposed:
         complain("warning: without TLS, video and the token cross the network unencrypted")
-    if browser and _has_a_screen():
-        import webbrowser
-
-        Thread(target=webbrowser.open, args=server.urls[:1], daemon=True).start()
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), page_opened(server.urls[0]) if browser else nullcontext():
         server.run()
-
-
-def _has_a_screen() -> bool:
-    """Without one, a text browser would take over the terminal."""
-    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ))

@@ -1,6 +1,7 @@
 """The sentence models on offer, known by ids that are never paths."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 
 from lipread.errors import ModelError, NotFoundError
 from lipread.people.home import Home, Person
@@ -14,7 +15,8 @@ class Models:
     """Those given, of which the first is the default; the bundled one; and each person's own."""
 
     def __init__(self, readers: Sequence[Reader], home: Home, device: str = "cpu") -> None:
-        self._home, self._device = home, device
+        self._everyone: Callable[[], list[Person]] = home.everyone
+        self._device = device
         self._shared: dict[str, Reader] = {}
         self._tuned: dict[str, Reader] = {}  # by person
         for reader in readers:
@@ -24,15 +26,25 @@ class Models:
             self._shared[DEFAULT_MODEL] = load_model(device=device)
         self.default = next(iter(self._shared.values()))
 
+    def shared_only(self) -> "Models":
+        """A view that knows of no person."""
+        view = copy(self)
+        view._everyone = list
+        return view
+
+    def is_personal(self, id: str) -> bool:
+        """Whether it has the form of a tuned model's id, be there such a model or not."""
+        return id.startswith(_TUNED) and id not in self._shared
+
     def owners(self) -> dict[str, Person | None]:
         """Every id, with the person to whom that model is tuned."""
-        tuned = {id: each for each in self._home.everyone() if (id := self.id_for(each))}
+        tuned = {id: each for each in self._everyone() if (id := self.id_for(each))}
         return dict.fromkeys(self._shared) | tuned
 
     def reader(self, id: str) -> Reader:
         if id in self._shared:
             return self._shared[id]
-        for person in self._home.everyone():
+        for person in self._everyone():
             if id == _TUNED + person.id and (reader := self._own(person)):
                 return reader
         raise NotFoundError(f"there is no model {id!r}: choose from {', '.join(self.owners())}")

@@ -52,6 +52,7 @@ def page(browser, host):
     faults, own = [], (host.url, f"blob:{host.url}", "data:")
     with browser.new_context(base_url=host.url, permissions=["camera", "microphone"]) as context:
         context.add_init_script(VOICES)
+        context.add_cookies([{"name": "token", "value": host.server.token, "url": host.url}])
         context.on("weberror", lambda failure: faults.append(failure.error))
         context.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
         context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))

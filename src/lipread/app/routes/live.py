@@ -63,8 +63,8 @@ def _listener(shared: Services, model: str, person: str, read: bool) -> Listener
     if model and person:
         raise LipreadError("give a model or a person, not both")
     if person or not read:
-        return PhraseListener(shared.home.person(person).book if read else None)
-    reader = shared.models.reader(model) if model else shared.models.default
+        return PhraseListener(shared.person(person).book if read else None)
+    reader = shared.reader(model) if model else shared.models.default
     return SentenceListener(reader.for_live_use())
 
 

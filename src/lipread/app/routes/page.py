@@ -55,14 +55,14 @@ async def reading(shared: Shared, file: UploadFile, model: Text, mouth: Mouth = 
     """Lines of JSON: progress and the mouth's crops as they come, and then the result."""
 
     def work(tell: Tell) -> None:
-        _read(shared.models.reader(model), Footage(file.file, mouth), tell)
+        _read(shared.reader(model), Footage(file.file, mouth), tell)
 
     async def lines() -> AsyncIterator[bytes]:
         try:
             async with aclosing(shared.uploads.stream(work)) as stream:
                 async for news in stream:
                     yield msgspec.json.encode(news) + b"\n"
-        except LipreadError as error:
+        except (LipreadError, Problem) as error:
             yield msgspec.json.encode({"error": Problem.of(error).body}) + b"\n"
 
     return StreamingResponse(lines(), media_type="application/x-ndjson")

@@ -74,7 +74,7 @@ async def transcribe(
 
 def _reader(shared: Services, model: str, language: str = "") -> Reader:
     try:
-        reader = shared.models.reader(model)
+        reader = shared.reader(model)
     except NotFoundError as error:
         raise Problem(404, "model_not_found", str(error), "model") from error
     own, asked = (
