@@ -1,6 +1,6 @@
 """The errors that a user can cause and fix. Each message is one line that names the cause."""
 
-HOW_TO_GET_TRAINING = "in lipread's source folder, run pip install '.[train]'"
+HOW_TO_GET_TRAINING = 'in lipread\'s source folder, run pip install ".[train]"'
 NOT_TRAINABLE = "lipread cannot train or tune an imported model"
 
 

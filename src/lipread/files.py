@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lipread.errors import LipreadError, cause_of
+from lipread.scratch import temporary_folder
 
 
 def read_text(path: Path, error: type[LipreadError]) -> str:
@@ -57,8 +57,8 @@ def scratch_folder(target: Path, within: Path) -> Iterator[Path]:
     """For what will be moved to `target`, which any failure to write then names."""
     try:
         within.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".lipread-", dir=within) as folder:
-            yield Path(folder)
+        with temporary_folder(within) as folder:
+            yield folder
     except OSError as cause:
         raise LipreadError(f"cannot write {target}: {cause_of(cause)}") from cause
 

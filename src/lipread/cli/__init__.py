@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import signal
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -105,7 +106,16 @@ def _accept_wildcards(command: object) -> None:
         _accept_wildcards(subcommand)
 
 
+def _tidy_up_when_terminated() -> None:
+    """Have `kill` and a closed terminal unwind the stack, which removes unfinished files."""
+    for name in "SIGTERM", "SIGHUP":
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores one
+            signal.signal(number, lambda number, frame: sys.exit(128 + number))
+
+
 def main() -> None:
+    _tidy_up_when_terminated()
     command = typer.main.get_command(root)
     _accept_wildcards(command)
     try:

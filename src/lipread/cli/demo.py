@@ -1,11 +1,11 @@
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from lipread.cli import options
 from lipread.cli.synth import synth
+from lipread.scratch import temporary_folder
 
 
 def demo(
@@ -23,8 +23,8 @@ def demo(
     from lipread.synthesis.talker import DEMO_SENTENCE
 
     reader, text = load_model(), DEMO_SENTENCE if text is None else text
-    with TemporaryDirectory() as folder:
-        video = out or Path(folder, "demo.mp4")
+    with temporary_folder() as folder:
+        video = out or folder / "demo.mp4"
         synth(text, video, force)
         transcript = reader.transcribe(video)
     print(f"A synthetic face mouthed:   {text}")

@@ -21,6 +21,7 @@ from lipread.face.crop import ROOM, Crops, CropSpec, cut_crops
 from lipread.face.footage import FRONT_END_VERSION
 from lipread.face.speaker import speech_of_one
 from lipread.files import write_private
+from lipread.scratch import remove_abandoned
 from lipread.video.sheet import from_webp, to_webp
 
 MAX_CLIP_SECONDS = 60
@@ -34,6 +35,7 @@ def cache_folder() -> Path:
 
 def clear_cache() -> int:
     """Delete the entries, and nothing else that shares their folder. Returns the bytes freed."""
+    remove_abandoned(cache_folder())
     size = 0
     for entry in list(cache_folder().glob("[0-9a-f]" * 64 + ".*")):
         size += entry.stat().st_size

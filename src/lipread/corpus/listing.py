@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from lipread import scratch
 from lipread.errors import CorpusError, cause_of
 from lipread.video.source import in_natural_order
 
@@ -22,7 +23,7 @@ _VIDEO_SUFFIXES = {
 
 
 def is_litter(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _LITTER
+    return name.startswith((".", scratch.PREFIX)) or name.lower() in _LITTER
 
 
 def is_video(name: str) -> bool:

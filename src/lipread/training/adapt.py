@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 
 import msgspec
 import numpy as np
@@ -21,6 +21,7 @@ from lipread.reading.config import CARD_FILE, GRAMMAR_FILE, TrainingData
 from lipread.reading.declining import weigh
 from lipread.reading.reader import Reader, load_model
 from lipread.reading.viterbi import align
+from lipread.scratch import temporary_folder
 from lipread.training.augment import plain_view
 from lipread.training.card import write_personal_card
 from lipread.training.clips import TrainingClip
@@ -117,8 +118,8 @@ class Adaptation:
         held_out = [self.usable[index] for index in spare]
         clips = [labelled for i, (_, labelled) in enumerate(self.usable) if i not in spare]
         files = self._tune(clips, progress)
-        with TemporaryDirectory() as scratch:
-            write_model(Path(scratch), files, "")
+        with temporary_folder() as scratch:
+            write_model(scratch, files, "")
             checks = (self._check(r, held_out) for r in (self.base, load_model(scratch)))
             outcome = Outcome(len(clips), len(held_out), *checks)
         if not outcome.refusal:

@@ -1,6 +1,5 @@
 """What a stopped run leaves in its folder, for the same command to carry on from."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import torch
 
 from lipread.errors import TrainingError
 from lipread.files import written_whole
+from lipread.scratch import remove_abandoned
 
 UNFINISHED = "unfinished"
 
@@ -51,8 +51,7 @@ class Checkpoints:
     def remove(self) -> None:
         for path in (self.last, *self.folder.glob("best-*.ckpt")):
             path.unlink(missing_ok=True)
-        for scratch in self.folder.glob(".lipread-*"):  # of a save that was killed
-            shutil.rmtree(scratch)
+        remove_abandoned(self.folder)
 
 
 def load(path: Path) -> State:

@@ -1,7 +1,8 @@
 """A network to a model folder, and back."""
 
 import hashlib
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -37,15 +38,21 @@ def model_files(
 
 
 def write_model(folder: Path, files: dict[str, bytes], card: str) -> None:
-    for name, content in {layout.CARD_FILE: card.encode(), **files}.items():
-        with written_whole(folder / name) as scratch:
-            scratch.write_bytes(content)
-    remove_old_weights(folder, files)
+    with replacing_model(folder, files):
+        for name, content in {layout.CARD_FILE: card.encode(), **files}.items():
+            with written_whole(folder / name) as scratch:
+                scratch.write_bytes(content)
 
 
-def remove_old_weights(folder: Path, written: Container[str]) -> None:
-    """Of a model of another kind, which this one has replaced."""
-    for name in layout.WEIGHTS_FILE, layout.FRONT_END_FILE, layout.DECODER_FILE:
+@contextmanager
+def replacing_model(folder: Path, written: Container[str]) -> Iterator[None]:
+    """Remove the weights of the folder's model, if it has one, that the block did not replace."""
+    old = []
+    with suppress(ModelError):
+        is_imported = ModelConfig.load(folder).attention
+        old = [layout.FRONT_END_FILE, layout.DECODER_FILE] if is_imported else [layout.WEIGHTS_FILE]
+    yield
+    for name in old:
         if name not in written:
             (folder / name).unlink(missing_ok=True)
 

@@ -26,7 +26,7 @@ from lipread.training.avsr.checkpoint import read_checkpoint
 from lipread.training.avsr.graphs import graphs_of, write_int8
 from lipread.training.avsr.network import AutoAvsr
 from lipread.training.avsr.tokens import read_tokens
-from lipread.training.folder import remove_old_weights
+from lipread.training.folder import replacing_model
 from lipread.video.frame import Floats, Pixels
 
 TOLERANCE = 1e-3
@@ -85,9 +85,9 @@ def import_model(
         (folder / layout.CARD_FILE).write_text(card, "utf-8")
         (folder / layout.CONFIG_FILE).write_bytes(config.to_json())
         names = sorted(os.listdir(folder), key=lambda name: name == layout.CONFIG_FILE)
-        for name in names:
-            move_whole(folder / name, out / name)
-        remove_old_weights(out, names)
+        with replacing_model(out, names):
+            for name in names:
+                move_whole(folder / name, out / name)
     return imported
 
 
