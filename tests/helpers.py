@@ -1,4 +1,10 @@
+import io
 import json
+import sqlite3
+import subprocess
+import sys
+import wave
+from contextlib import closing
 from fractions import Fraction
 from functools import cache
 
@@ -80,3 +86,27 @@ def spoken(lexicon, text, frames_per_part=3):
     """The units of a text in which _ is a pause."""
     parts = [[0] if word == "_" else lexicon.units[word] for word in text.split()]
     return np.repeat(np.concatenate(parts), frames_per_part)
+
+
+def change(book, statement):
+    """Run SQL on a book behind lipread's back, and return the rows."""
+    with closing(sqlite3.connect(book, isolation_level=None)) as connection:
+        return connection.execute(statement).fetchall()
+
+
+def with_little_room(size, *arguments):
+    """Run the command line as on a disk that has room for no file of over `size` bytes."""
+    program = (
+        "import resource; from lipread.cli import main;"
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size})); main()"
+    )
+    command = [sys.executable, "-B", "-c", program, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def beep(seconds, level=9000):
+    with wave.open(file := io.BytesIO(), "wb") as writer:
+        writer.setparams((1, 2, 8000, 0, "NONE", ""))
+        samples = level * np.sin(np.arange(8000 * seconds) / 3)
+        writer.writeframes(samples.astype("<i2").tobytes())
+    return file.getvalue()

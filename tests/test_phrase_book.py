@@ -163,6 +163,7 @@ def test_importing_a_book_brings_the_voices_that_are_missing(book, tmp_path):
     first, second, _ = old.phrases()
     for phrase in first, second:
         old.listing.set_voice(phrase, b"old")
+    new.listing.add([second])
     new.listing.set_voice(second, b"own")
     assert not new.import_takes(book).failures
     assert [new.listing.voice(phrase) for phrase in (first, second)] == [b"old", b"own"]

@@ -160,3 +160,8 @@ def test_starter_lists_make_manifests(run, tmp_path):
         1
     ].splitlines()
     assert (len({clip.video for clip in clips}), {clip.language for clip in clips}) == (20, {"ilo"})
+
+
+def test_a_rename_that_joins_two_phrases_says_so(run, book):
+    _, out, _ = run("phrases", "rename", book, "--text", "Palihug", "--to", "daghang salamat")
+    assert out == '"Palihug" (ceb) has joined "Daghang salamat" (ceb), which now has 4 takes\n'

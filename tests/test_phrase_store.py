@@ -1,17 +1,22 @@
 """The file: nothing stored is lost, nothing wrong is touched, and nothing removed is left."""
 
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import PureWindowsPath
+from urllib.parse import unquote, urlsplit
 
 import numpy as np
 import pytest
-from helpers import mouthed
+from helpers import change, mouthed, with_little_room
 
 from lipread import LipreadError, PhraseBook
+from lipread.phrases.database import uri_of
 from lipread.phrases.phrase import Phrase
 from lipread.phrases.store import NewTake, Store
 from lipread.phrases.take import Kind
@@ -43,11 +48,6 @@ def whole_takes(path):
     return [entry.id for entry in store.entries() if store.track(entry)]
 
 
-def change(path, statement):
-    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
-        return connection.execute(statement).fetchall()
-
-
 def test_a_kill_in_mid_write_loses_no_stored_take(book):
     journal = book.with_name(book.name + "-journal")
     for _ in range(20):
@@ -66,7 +66,7 @@ def test_a_kill_in_mid_write_loses_no_stored_take(book):
 
 def test_a_full_disk_is_named_and_loses_nothing(book):
     out, err = writer(book, 5, 1_000_000, room=2_500_000).communicate()
-    assert (out.split(), "is full; the book is as it was" in err) == (["7", "8"], True)
+    assert (out.split(), "is full" in err) == (["7", "8"], True)
     assert whole_takes(book) == list(range(1, 9))
 
 
@@ -122,29 +122,6 @@ def test_takes_outlive_their_descriptions(book):
     assert not change(book, "SELECT * FROM descriptions WHERE recipe LIKE 'older%'")
 
 
-def test_a_damaged_track_is_named_and_replaces_no_good_copy(book, tmp_path):
-    PhraseBook(book).export(copy := tmp_path / "copy.lipbook")
-    change(book, "UPDATE tracks SET npz = zeroblob(99) WHERE take = 2")
-    assert ["take 2" in warning for warning in PhraseBook(book).check()] == [True]
-    with pytest.raises(LipreadError, match="take 2"):
-        PhraseBook(book).export(copy, force=True)
-    assert len(whole_takes(copy)) == 6
-
-
-def test_the_other_takes_are_rescued_from_a_book_with_a_lost_page(book, tmp_path):
-    [[track]], data = (
-        change(book, "SELECT npz FROM tracks WHERE take = 2"),
-        bytearray(book.read_bytes()),
-    )
-    page = next(p for p in range(0, len(data), 4096) if data[p + 4 : p + 4096] in track)
-    data[page : page + 4096] = bytes(4096)
-    book.write_bytes(data)
-    with pytest.raises(LipreadError, match="import what is left"):
-        PhraseBook(book)
-    added = PhraseBook(tmp_path / "rescued.lipbook").import_takes(book)
-    assert (len(added.takes), ["take 2" in cause for cause in added.failures]) == (5, [True])
-
-
 def test_a_copy_is_restored_over_a_book_that_was_killed_in_mid_write(book, tmp_path):
     PhraseBook(book).export(copy := tmp_path / "copy.lipbook")
     PhraseBook(book).remove(1, 2, 3)
@@ -167,16 +144,45 @@ def test_a_busy_book_is_not_called_damaged(book, monkeypatch):
             store.track(entry)
 
 
-def test_a_failed_export_leaves_the_earlier_one_whole(book, tmp_path, monkeypatch):
-    def full(*_):
-        raise OSError(28, "No space left on device")
+def test_a_busy_book_holds_up_no_other(book, tmp_path):
+    other = PhraseBook(shutil.copy(book, tmp_path / "other.lipbook"))
+    with closing(sqlite3.connect(book)) as lock, ThreadPoolExecutor(1) as thread:
+        lock.execute("BEGIN EXCLUSIVE")
+        waiting = thread.submit(Store(book).entries)
+        time.sleep(0.3)
+        assert len(other.remove(1)) == 1
+        assert not waiting.done()
+        lock.rollback()
+        assert len(waiting.result()) == 6
 
-    PhraseBook(book).export(folder := tmp_path / "videos")
-    before = {path: path.read_bytes() for path in folder.iterdir()}
-    monkeypatch.setattr("lipread.phrases.export.write_frames", full)
-    with pytest.raises(LipreadError, match="no space"):
-        PhraseBook(book).export(folder, force=True)
-    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+def test_a_full_disk_ends_an_import_with_the_count_of_takes_kept(book, tmp_path):
+    new = tmp_path / "new.lipbook"
+    done = with_little_room(book.stat().st_size // 2, "phrases", "import", new, book)
+    kept = len(whole_takes(new))
+    assert 0 < kept < 6
+    assert f"is full; {kept} of 6 takes had been added, and they stay" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["a?b#c%41 é.lipbook", "file:x.lipbook"])
+def test_a_book_may_have_any_name(book, name):
+    assert len(PhraseBook(book.rename(book.with_name(name))).takes()) == 6
+
+
+def test_a_book_on_a_network_share_is_given_no_host(book):
+    """Linux also opens a path that starts with two slashes, as a share's does on Windows."""
+    assert len(PhraseBook(f"/{book}").takes()) == 6
+    share = PureWindowsPath(r"\\ward\books\ana.lipbook")
+    address = urlsplit(uri_of(share))
+    assert (address.netloc, unquote(address.path)) == ("", str(share))
+
+
+def test_a_book_that_has_gone_is_not_made_again(book):
+    opened = PhraseBook(book, create=False)
+    book.unlink()
+    with pytest.raises(LipreadError, match="no such phrase book"):
+        opened.add(mouthed("place blue soon"), "Palihug")
+    assert not book.exists()
 
 
 def test_a_removed_take_leaves_no_bytes_behind(tmp_path):

@@ -71,12 +71,29 @@ class StoreError(BookError):
         self.cause = cause
 
 
+class BusyError(StoreError):
+    """Another program has a phrase book locked."""
+
+
 class DamagedError(StoreError):
     """SQLite finds a phrase book's pages corrupt."""
 
 
 class NotFoundError(LipreadError):
     """Nothing has the name or number that was given."""
+
+
+class NoPersonError(NotFoundError):
+    def __init__(self) -> None:
+        super().__init__("there is no such person; they may have been erased")
+
+
+class MissingBookError(StoreError):
+    """There is no phrase book at a path."""
+
+
+class PersonNameError(BookError):
+    """A person has no name, or one that someone else has."""
 
 
 class NotInBookError(BookError, NotFoundError):

@@ -1,5 +1,6 @@
 """Read users' text files, and write output whole or not at all."""
 
+import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +18,11 @@ def read_text(path: Path, error: type[LipreadError]) -> str:
         raise error(f"{path}: {cause_of(cause)}") from cause
     except UnicodeDecodeError as cause:
         raise error(f"{path}: not UTF-8 text; save it as UTF-8") from cause
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def distinct_stems(inputs: list[str]) -> list[str]:

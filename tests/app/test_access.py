@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 
 from lipread.app import browser
 from lipread.app.certificate import own_certificate
-from lipread.app.routes import people, phrases, tuning
+from lipread.app.routes import people, phrases, tuning, undo
 from lipread.errors import LipreadError
 
 TOKEN = "a-token-of-some-length"
@@ -65,7 +65,7 @@ def test_a_guest_on_loopback_learns_nothing_about_people(host, api, ana, reader,
     id = ana[-12:]
     shutil.copytree(reader.model.folder, host.folder / "people" / id / "model-0001")
     assert [model["id"] for model in api.get("v1/models").json()["data"]] == ["grid", f"tuned-{id}"]
-    routes = [route for each in (people, phrases, tuning) for route in each.router.routes]
+    routes = [route for each in (people, phrases, tuning, undo) for route in each.router.routes]
     locked = (401, "invalid_api_key")
     with host.guest(headers={"Authorization": "Bearer unused"}) as guest:
         for route in routes:
@@ -79,7 +79,8 @@ def test_a_guest_on_loopback_learns_nothing_about_people(host, api, ana, reader,
         assert [model["id"] for model in guest.get("v1/models").json()["data"]] == ["grid"]
         assert id not in transcribe("other").text
         for someone in (id, "0" * 12):  # the same answer, whether there is such a person or not
-            assert refusal(transcribe(model := f"tuned-{someone}")) == locked
+            model = f"tuned-{someone}"
+            assert refusal(transcribe(model)) == locked
             assert refusal(guest.get(f"v1/models/{model}")) == locked
             assert transcribe(model, "page/reading").json()["error"]["code"] == locked[1]
             for query in (f"person={someone}", f"model={model}"):

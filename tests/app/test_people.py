@@ -3,9 +3,8 @@ import shutil
 import wave
 
 import av
-import numpy as np
 import pytest
-from helpers import PHRASES, mouthed, write_video
+from helpers import PHRASES, beep, mouthed, write_video
 from hosting import refusal
 
 import lipread
@@ -20,13 +19,6 @@ def film(tmp_path):
         return write_video(tmp_path / "take.mp4", mouthed(words, seed)).read_bytes()
 
     return film
-
-
-def beep(seconds):
-    with wave.open(file := io.BytesIO(), "wb") as writer:
-        writer.setparams((1, 2, 8000, 0, "NONE", ""))
-        writer.writeframes((9000 * np.sin(np.arange(8000 * seconds) / 3)).astype("<i2").tobytes())
-    return file.getvalue()
 
 
 def test_takes_count_at_once_and_outlast_a_restart(host, api, film):
@@ -131,7 +123,7 @@ def test_a_bad_name_or_backup_leaves_nothing_behind(host, api, ana, book):
         ({"name": "x" * 61}, None, "60"),
         ({"name": "Ben"}, b"words", "not a phrase book"),
         ({"name": "Ben"}, b"", "empty"),
-        ({"name": "Ben"}, book.read_bytes()[:-5000], "damaged"),
+        ({"name": "Ben"}, book.read_bytes()[:200], "nothing in the book can be read"),
         ({}, book.read_bytes(), "give a name"),
     ]:
         files = {} if backup is None else {"backup": backup}

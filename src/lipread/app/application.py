@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import gettempdir
 
 from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse
@@ -13,8 +14,9 @@ from fastapi.staticfiles import StaticFiles
 from lipread.app.access import Access, Guard
 from lipread.app.intake import MAX_FIELD, MAX_FIELDS, Intake
 from lipread.app.problems import handle_problems
-from lipread.app.routes import live, page, people, phrases, transcriptions, tuning
+from lipread.app.routes import live, page, people, phrases, transcriptions, tuning, undo
 from lipread.app.services import Services
+from lipread.scratch import remove_abandoned
 
 _PAGE = Path(__file__).parent / "page"
 
@@ -22,8 +24,13 @@ _PAGE = Path(__file__).parent / "page"
 def create_app(services: Services, access: Access) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
-        services.home.close()
+        services.home.tidy()
+        remove_abandoned(Path(gettempdir()))
+        try:
+            yield
+        finally:
+            services.home.close()
+            services.changes.close()
 
     app = FastAPI(
         title="lipread",
@@ -34,7 +41,7 @@ def create_app(services: Services, access: Access) -> FastAPI:
         form_limits={"max_files": 1, "max_fields": MAX_FIELDS, "max_part_size": MAX_FIELD},
     )
     app.state.services, app.state.access = services, access
-    for routes in (transcriptions, people, phrases, tuning, live, page):
+    for routes in (transcriptions, people, phrases, tuning, undo, live, page):
         app.include_router(routes.router)
 
     @app.get("/")

@@ -39,6 +39,10 @@ class Problem(HTTPException):
                 return cls(400, "bad_parameter", f"{name}: {first['msg']}", name)
             case errors.EmptyBookError():
                 return cls(409, "empty_book", error.cause)
+            case errors.MissingBookError():
+                return cls.of(errors.NoPersonError())
+            case errors.PersonNameError():
+                return cls(400, "refused", str(error), "name")
             case errors.StoreError():
                 return cls(500, "storage", error.cause)
             case errors.LipreadError():

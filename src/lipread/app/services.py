@@ -1,12 +1,16 @@
 """What the routes share, and the parameters that several of them take."""
 
+from asyncio import Semaphore
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 from typing import Annotated
+from weakref import WeakKeyDictionary
 
-from fastapi import Depends, Form
+from fastapi import Depends, Form, Query
 from starlette.requests import HTTPConnection
 
 from lipread.app.access import needs_token
+from lipread.app.undo import UndoLog
 from lipread.app.workers import Workers
 from lipread.parallel import usable_cores
 from lipread.people.home import Home, Person
@@ -21,6 +25,8 @@ class Services:
     # More threads than cores, so that a short request need not wait for long ones to end.
     uploads: Workers = field(default_factory=lambda: Workers(2 * usable_cores()))
     streams: Workers = field(default_factory=lambda: Workers(4 * usable_cores()))
+    changes: UndoLog = field(default_factory=UndoLog)
+    turns: WeakKeyDictionary[Person, Semaphore] = field(default_factory=WeakKeyDictionary)
     for_guest: bool = False  # who has no token
 
     def person(self, id: str) -> Person:
@@ -48,7 +54,16 @@ def _person(id: str, shared: Shared) -> Person:
     return shared.person(id)
 
 
-Someone = Annotated[Person, Depends(_person)]
+async def _person_in_turn(
+    person: Annotated[Person, Depends(_person)], shared: Shared
+) -> AsyncIterator[Person]:
+    """One person's requests get half of the threads at most, so a busy book holds up no other."""
+    async with shared.turns.setdefault(person, Semaphore(shared.uploads.count // 2)):
+        yield person
+
+
+Someone = Annotated[Person, Depends(_person_in_turn, scope="function")]
+UndoKey = Annotated[str | None, Query(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 Text = Annotated[str, Form()]
 Mouth = Annotated[bool, Form()]
 Face = Annotated[int | None, Form(ge=0)]

@@ -12,40 +12,62 @@ from typing import BinaryIO
 
 from platformdirs import user_data_path
 
-from lipread.errors import BookError, LipreadError, NotFoundError, StoreError, cause_of
+from lipread.errors import (
+    BookError,
+    BusyError,
+    LipreadError,
+    NoPersonError,
+    PersonNameError,
+    StoreError,
+    cause_of,
+)
+from lipread.people import erasure
+from lipread.people.erasure import Erasure
 from lipread.people.tuning import Tuning
 from lipread.phrases.book import PhraseBook
+from lipread.phrases.database import Database
+from lipread.phrases.listing import Listing
 from lipread.phrases.reader import DEFAULT_METHOD
+from lipread.phrases.rescue import sound_part
+from lipread.phrases.store import Store
 from lipread.reading.model import Model
+from lipread.scratch import remove_abandoned, temporary_folder
 
 MAX_PEOPLE = 200
 
 _BOOK = "phrases.lipbook"
 _ID = re.compile(r"[0-9a-f]{12}")
+_GLANCE = 0.25  # seconds to wait for a name, since one busy book must not hold up the list
+# What a kill leaves in a home, besides temporary folders. The last two are from older homes.
+_LEFTOVERS = (f"{erasure.PREFIX}*", "new.????????????", ".lipread-*")
 
 
 class Person:
     def __init__(self, folder: Path, encoder: Model | None) -> None:
         self.id, self.folder, self._encoder = folder.name, folder, encoder
-        self.tuning = Tuning(folder)
+        self.book_path, self.tuning = folder / _BOOK, Tuning(folder)
         self._book: PhraseBook | None = None
+        self._name = ""  # as it was last read
 
     @property
     def book(self) -> PhraseBook:
-        """Opened on first use, so that a damaged one can still be listed and erased."""
+        """Opened on first use, so that a damaged one can still be listed, backed up and erased."""
         if not self._book:
-            book = PhraseBook(self.folder / _BOOK, create=False)
+            book = PhraseBook(self.book_path, create=False)
             if self._encoder and book.method == DEFAULT_METHOD:  # the other uses none
-                book = PhraseBook(self.folder / _BOOK, encoder=self._encoder)
+                book = PhraseBook(self.book_path, create=False, encoder=self._encoder)
             self._book = book
         return self._book
 
     @property
     def name(self) -> str:
         try:
-            return self.book.listing.person
+            self._name = Listing(Store(Database(self.book_path, _GLANCE))).person
+        except BusyError:
+            return self._name or f"Busy book {self.id}"
         except StoreError:
-            return f"Unreadable book {self.id}"
+            self._name = ""
+        return self._name or f"Unreadable book {self.id}"
 
 
 class Home:
@@ -74,61 +96,77 @@ class Home:
         for person in self.everyone():
             if person.id == id:
                 return person
-        raise NotFoundError("there is no such person; they may have been erased")
+        raise NoPersonError
 
     def add(self, name: str) -> Person:
-        with self._arrival() as folder:
-            PhraseBook(folder / _BOOK).listing.person = self._unused(name)
-        return self.person(folder.suffix[1:])
+        with self._arrival(id := secrets.token_hex(6)) as path:
+            PhraseBook(path).listing.person = self._unused(name)
+        return self.person(id)
 
-    def restore(self, backup: BinaryIO, name: str = "") -> Person:
-        """A new person, who has the name in the backup unless another is given."""
-        with self._arrival() as folder:
-            (path := folder / _BOOK).touch(0o600)
+    def restore(self, backup: BinaryIO, name: str = "") -> tuple[Person, list[str]]:
+        """A new person, named as in the backup unless a name is given, and what was damaged."""
+        with self._arrival(id := secrets.token_hex(6)) as path:
+            path.touch(0o600)
             with path.open("wb") as copy:
                 shutil.copyfileobj(backup, copy)
+            if not path.stat().st_size:
+                raise BookError("the file is empty")
             try:
-                book = PhraseBook(path)
-                if not path.stat().st_size:
-                    raise BookError("the file is empty")
-                if damage := book.damage():
-                    raise BookError(damage[0])
-                if not (name := name or book.listing.person):
-                    raise BookError("the book does not say whose it is: give a name")
-                book.listing.person = self._unused(name)
+                with sound_part(path, near=path) as (sound, damage):
+                    listing = Listing(sound)
+                    listing.person = self._unused(name or listing.person)
+                    sound.file.path.replace(path)
             except StoreError as error:
                 raise BookError(error.cause) from error
-        return self.person(folder.suffix[1:])
+        return self.person(id), [each.note for each in damage]
 
     def rename(self, person: Person, name: str) -> None:
         person.book.listing.person = self._unused(name, but=person)
 
-    def erase(self, person: Person) -> None:
-        person.tuning.stop()
-        with suppress(LipreadError):  # overwrites the takes, where deleting would only unlink them
-            person.book.remove(*(take.id for take in person.book.takes()))
-        shutil.rmtree(person.folder)
+    def erase(self, person: Person) -> Erasure:
+        """Whatever is being saved for them ends first, or else finds them gone."""
+        with person.tuning.halted(), Database(person.book_path).held():
+            return Erasure([person.folder])
+
+    def unerase(self, erased: Erasure, name: str) -> None:
+        self._refuse_if_full()
+        self._unused(name)
+        erased.undo()
+
+    def tidy(self) -> None:
+        """Remove what a killed app left behind: unfinished copies, and data that was erased."""
+        remove_abandoned(self.folder)
+        people = [person.folder for person in self.everyone()]
+        for folder in (self._root, *people, *(each / "recordings" for each in people)):
+            remove_abandoned(folder)
+            for path in [path for pattern in _LEFTOVERS for path in folder.glob(pattern)]:
+                with suppress(OSError):
+                    erasure.delete(path)
 
     def close(self) -> None:
         for person in self._people.values():
-            person.tuning.stop()
+            person.tuning.interrupt()
 
     def _unused(self, name: str, but: Person | None = None) -> str:
         """The name on the screen has to say whose book is open."""
+        if not name.strip():
+            raise PersonNameError("the book must say whose it is: give a name")
         taken = {person.name.casefold() for person in self.everyone() if person is not but}
         if " ".join(name.split()).casefold() in taken:
-            raise BookError(f"someone here is already called {name.strip()}: give another name")
+            raise PersonNameError(
+                f"someone here is already called {name.strip()}: give another name"
+            )
         return name
 
-    @contextmanager
-    def _arrival(self) -> Iterator[Path]:
-        """A folder that becomes a person's once it is whole."""
+    def _refuse_if_full(self) -> None:
         if len(self.everyone()) >= MAX_PEOPLE:
             raise BookError(f"at most {MAX_PEOPLE} people can be kept: erase one")
-        id = secrets.token_hex(6)
-        (folder := self._root / f"new.{id}").mkdir(0o700)
-        try:
-            yield folder
+
+    @contextmanager
+    def _arrival(self, id: str) -> Iterator[Path]:
+        """The path for a book, whose folder becomes a person's once the book is whole."""
+        self._refuse_if_full()
+        with temporary_folder(self._root) as scratch:
+            (folder := scratch / id).mkdir(0o700)
+            yield folder / _BOOK
             folder.rename(self._root / id)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)

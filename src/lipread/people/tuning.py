@@ -1,15 +1,15 @@
-"""Collect a person's prompted sentences, and tune a model on them in another process."""
+"""Collect a person's prompted sentences, and have a model tuned on them."""
 
 import hashlib
 import json
 import shutil
 import subprocess
-import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Lock, RLock, Thread
 from typing import BinaryIO
 
 import msgspec
@@ -17,6 +17,7 @@ import msgspec
 from lipread.corpus.cache import MAX_CLIP_SECONDS
 from lipread.errors import (
     HOW_TO_GET_TRAINING,
+    NoPersonError,
     NotFoundError,
     StillLipsError,
     TuningError,
@@ -25,25 +26,19 @@ from lipread.errors import (
 from lipread.face.footage import Footage
 from lipread.face.speaker import speech_of_one
 from lipread.files import written_whole
-from lipread.parallel import usable_cores
+from lipread.people import tuner
+from lipread.people.erasure import Erasure
+from lipread.people.tuner import Outcome
 from lipread.reading.config import CONFIG_FILE
 from lipread.reading.model import Model
 from lipread.reading.prompts import propose_prompts
+from lipread.scratch import temporary_folder
 
 ADVISED, ENOUGH, MOST = 20, 10, 60  # sentences
 
 _EXTRA = ("lightning", "onnx", "onnxscript", "safetensors", "tensorboardX", "torch")
+_INTERRUPTED = Outcome("lipread was stopped before tuning had finished, so start it again")
 _one_at_a_time = Lock()
-
-
-class Outcome(msgspec.Struct):
-    """Word error rates, on sentences that were held out. With a `refusal`, no model was kept."""
-
-    refusal: str | None = None
-    before: float | None = None
-    after: float | None = None
-    held_out: int = 0
-    left_out: list[str] = []
 
 
 def can_tune() -> bool:
@@ -53,8 +48,11 @@ def can_tune() -> bool:
 class Tuning:
     def __init__(self, folder: Path) -> None:
         self._folder, self._recordings = folder, folder / "recordings"
-        self._process: subprocess.Popen[str] | None = None
+        self._outcome_file = folder / "tuning.json"
+        self._lock = RLock()  # held for every change to the files and the process
+        self._process: subprocess.Popen[bytes] | None = None
         self._waiter: Thread | None = None
+        self._last_outcome: Outcome | None = None  # from before the run that is under way
 
     @property
     def model(self) -> Path | None:
@@ -64,12 +62,14 @@ class Tuning:
 
     @property
     def is_running(self) -> bool:
-        return bool(self._waiter and self._waiter.is_alive())
+        return self._process is not None
 
     @property
     def outcome(self) -> Outcome | None:
-        with suppress(FileNotFoundError, msgspec.DecodeError):
-            return msgspec.json.decode((self._folder / "tuning.json").read_bytes(), type=Outcome)
+        with self._lock, suppress(FileNotFoundError, msgspec.DecodeError):
+            if self.is_running:
+                return self._last_outcome
+            return msgspec.json.decode(self._outcome_file.read_bytes(), type=Outcome)
         return None
 
     def prompts(self, base: Model) -> dict[str, bool]:
@@ -89,64 +89,102 @@ class Tuning:
             raise StillLipsError
         if footage.lost_end:
             raise VideoError(footage.lost_end.reason)
-        self._recordings.mkdir(0o700, exist_ok=True)
-        with written_whole(self._recording(text)) as scratch, scratch.open("wb") as copy:
-            video.seek(0)
-            shutil.copyfileobj(video, copy)
+        with self._lock:
+            self._refuse_if_running()
+            if not self._folder.exists():
+                raise NoPersonError
+            self._recordings.mkdir(0o700, exist_ok=True)
+            with written_whole(self._recording(text)) as scratch, scratch.open("wb") as copy:
+                video.seek(0)
+                shutil.copyfileobj(video, copy)
 
     def start(self, base: Model) -> None:
-        self._refuse_if_running()
+        with self._lock, ExitStack() as run:
+            self._refuse_if_running()
+            rows = [{"video": str(self._recording(t)), "text": t} for t in self._recorded(base)]
+            if not _one_at_a_time.acquire(blocking=False):
+                raise TuningError("a model is being tuned for someone else: wait until it is done")
+            run.callback(_one_at_a_time.release)
+            scratch = run.enter_context(temporary_folder(self._folder.parent))
+            (manifest := scratch / "clips.jsonl").write_text("\n".join(map(json.dumps, rows)))
+            self._last_outcome = self.outcome
+            self._save(_INTERRUPTED)  # what the next start finds, if nothing replaces it
+            self._process = tuner.start(manifest, base.folder.absolute(), scratch / "model")
+            arguments = self._process, scratch / "model", run.pop_all()
+            self._waiter = Thread(target=self._finish, args=arguments, daemon=True)
+            self._waiter.start()
+
+    def stop(self) -> None:
+        """As if the run had never been started."""
+        with self.halted():
+            pass
+
+    def interrupt(self) -> None:
+        """Stop, and leave word of it for the next time that the app runs."""
+        with self.halted() as was_running:
+            if was_running:
+                self._save(_INTERRUPTED)
+
+    @contextmanager
+    def halted(self) -> Iterator[bool]:
+        """Stop any run, and let nothing change in the block. Yields whether there was a run."""
+        with self._lock:
+            process, waiter, self._process = self._process, self._waiter, None
+            if process:
+                process.kill()
+                process.wait()
+                self._save(self._last_outcome)
+            yield bool(process)
+        if waiter:
+            waiter.join()
+
+    def erase(self) -> Erasure:
+        """The recordings, the model and its outcome."""
+        with self.halted():
+            return Erasure(self._files())
+
+    def unerase(self, erasure: Erasure) -> None:
+        with self._lock:
+            if any(path.exists() for path in self._files()):
+                raise TuningError("new sentences have been recorded, so that cannot be undone")
+            erasure.undo()
+
+    def _recorded(self, base: Model) -> list[str]:
+        """The sentences to tune on. Raises TuningError if tuning cannot be done."""
         if not can_tune():
             raise TuningError(f"tuning needs the train extra: {HOW_TO_GET_TRAINING}")
         prompts = self.prompts(base)
         texts = [text for text, is_recorded in prompts.items() if is_recorded]
         if len(texts) < min(ENOUGH, len(prompts)):
             raise TuningError(f"tuning needs {ENOUGH} sentences, and {len(texts)} are recorded")
-        rows = [json.dumps({"video": self._recording(text).name, "text": text}) for text in texts]
-        (self._recordings / "clips.jsonl").write_text("\n".join(rows))
-        number = int(self.model.name.removeprefix("model-")) + 1 if self.model else 1
-        target = self._folder / f"model-{number:04}"
-        if not _one_at_a_time.acquire(blocking=False):
-            raise TuningError("a model is being tuned for someone else: wait until it is done")
-        try:
-            self._process = _adapt(self._recordings, base.folder.absolute(), target)
-        except BaseException:
-            _one_at_a_time.release()
-            raise
-        self._waiter = Thread(target=self._finish, args=[self._process, texts], daemon=True)
-        self._waiter.start()
+        return texts
 
-    def stop(self) -> None:
-        if self._process and self._waiter:
-            process, self._process = self._process, None
-            process.kill()
-            self._waiter.join()
+    def _finish(self, process: "subprocess.Popen[bytes]", tuned: Path, run: ExitStack) -> None:
+        outcome = tuner.outcome_of(process)
+        with self._lock, run:
+            if self._process is process:
+                try:
+                    self._keep(outcome, tuned)
+                finally:
+                    self._process = None
 
-    def erase(self) -> None:
-        """The recordings and the model."""
-        self.stop()
-        self._tidy(keep=None)
-        (self._folder / "tuning.json").unlink(missing_ok=True)
-
-    def _finish(self, process: "subprocess.Popen[str]", texts: list[str]) -> None:
-        try:
-            printed, complaints = process.communicate()
-        finally:
-            _one_at_a_time.release()
-        if not self._process:
-            return
-        for text in texts:
-            complaints = complaints.replace(self._recording(text).name, f'"{text}"')
-        outcome = _outcome(printed, complaints)
-        with written_whole(self._folder / "tuning.json") as scratch:
-            scratch.write_bytes(msgspec.json.encode(outcome))
+    def _keep(self, outcome: Outcome, tuned: Path) -> None:
         if not outcome.refusal:
-            self._tidy(keep=self.model)
+            old = sorted(self._folder.glob("model-*"))
+            numbers = [int(n) for path in old if (n := path.name.removeprefix("model-")).isdigit()]
+            tuned.rename(self._folder / f"model-{max(numbers, default=0) + 1:04}")
+            Erasure([self._recordings, *old]).finish()
+        self._save(outcome)
 
-    def _tidy(self, keep: Path | None) -> None:
-        for folder in (self._recordings, *self._folder.glob("model-*")):
-            if folder != keep:
-                shutil.rmtree(folder, ignore_errors=True)
+    def _save(self, outcome: Outcome | None) -> None:
+        if outcome:
+            with written_whole(self._outcome_file) as scratch:
+                scratch.write_bytes(msgspec.json.encode(outcome))
+        else:
+            self._outcome_file.unlink(missing_ok=True)
+
+    def _files(self) -> list[Path]:
+        return [self._recordings, *self._folder.glob("model-*"), self._outcome_file]
 
     def _recording(self, text: str) -> Path:
         return self._recordings / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.video"
@@ -154,32 +192,3 @@ class Tuning:
     def _refuse_if_running(self) -> None:
         if self.is_running:
             raise TuningError("the model is being tuned: wait until it is done")
-
-
-def _adapt(recordings: Path, base: Path, target: Path) -> "subprocess.Popen[str]":
-    """Apart, and with a core to spare, since torch would hold up reading and never free memory."""
-    options = {"--model": base, "--out": target, "--threads": max(usable_cores() - 1, 1)}
-    command = [sys.executable, "-m", "lipread", "adapt", "clips.jsonl", "--json", "--force"]
-    return subprocess.Popen(
-        command + [f"{option}={value}" for option, value in options.items()],
-        cwd=recordings,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
-    )
-
-
-def _outcome(printed: str, complaints: str) -> Outcome:
-    lines = [line.partition("lipread: ")[2] for line in complaints.splitlines()]
-    left_out = [line.removeprefix("left out ") for line in lines if line.startswith("left out ")]
-    try:
-        figures = json.loads(printed)
-    except ValueError:
-        cause = lines[-1] if lines and not lines[-1].startswith("left out ") else ""
-        return Outcome(
-            cause or "tuning stopped early, perhaps for lack of memory", left_out=left_out
-        )
-    before, after = (figures[check]["wer"] for check in ("before", "after"))
-    return Outcome(figures["refusal"], before, after, figures["held_out"], left_out)

@@ -1,7 +1,8 @@
 """A person's phrases, learned from a few takes of each."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,12 +19,14 @@ from lipread.phrases.database import is_book
 from lipread.phrases.export import export_book, write_mouth
 from lipread.phrases.listing import Listing
 from lipread.phrases.memory import Memory
-from lipread.phrases.phrase import Phrase
+from lipread.phrases.phrase import Phrase, Renamed
 from lipread.phrases.reader import DEFAULT_METHOD, Encoder, Match, Methods, PhraseReader, describe
+from lipread.phrases.rescue import sound_part
 from lipread.phrases.review import Doubt
-from lipread.phrases.sources import Offer, list_offers, method_of, offer_footage
-from lipread.phrases.store import Entry, NewTake, Store
+from lipread.phrases.sources import Offer, list_offers, offer_footage, offer_takes
+from lipread.phrases.store import Damage, Entry, NewTake, Store
 from lipread.phrases.take import Kind, Take
+from lipread.phrases.undo import Change
 from lipread.video.source import Source
 
 PathLike = str | os.PathLike[str]
@@ -56,11 +59,11 @@ class PhraseBook:
         self.encoder = self._methods.encoder
         if method:
             self._methods.find(method)
-        self._store, self._method = Store(Path(path)), method
+        self._store, self._method = Store(Path(path), create), method
         if self._store.file.exists():
             self._store.file.verify()
         elif not create:
-            raise self._store.file.error("no such phrase book")
+            raise self._store.file.missing()
         self._memory = Memory(self._store, self._methods)
         self.listing = Listing(self._store)
 
@@ -84,11 +87,15 @@ class PhraseBook:
         mouth: bool = False,
         fps: float = 25.0,
         face: int | None = None,
+        create: bool = True,
     ) -> Added:
-        """Add a take of a phrase. Raises LipreadError if it cannot be used."""
+        """Add a take of a phrase, which without `create` must be in the book already.
+
+        Raises LipreadError if it cannot be used.
+        """
         added, offer = Added(), offer_footage(Footage(video, mouth, fps, face), text, language)
         self._admit(mouth)
-        self._keep(self._prepare(offer), added)
+        self._keep(self._prepare(offer), added, create)
         return replace(added, warnings=self._warnings(added.takes))
 
     def import_takes(
@@ -101,13 +108,18 @@ class PhraseBook:
         progress: Progress = quietly,
     ) -> Added:
         """Add the takes of a manifest, a folder that has a folder for each phrase, or a book."""
-        offers = list_offers(Path(source), language, mouth)
-        if not self._method and not self.takes():
-            self._method = method_of(Path(source))
-        added = self.add_all(offers, threads, progress)
-        if is_book(Path(source)) and self.takes():
+        if not is_book(Path(source)):
+            return self.add_all(list_offers(Path(source), language, mouth), threads, progress)
+        with sound_part(Path(source), near=self._store.file.path) as (other, damage):
+            if not (damage or other.phrases()):
+                raise BookError(f"{source}: the book has no takes yet")
+            if not self._method and not self.takes():
+                self._method = other.setting("method")
+            added = self.add_all(offer_takes(other, language), threads, progress)
+            added.failures.extend(f"{source}: {each.note}" for each in damage)
             try:
-                self.listing.copy_voices(Listing(Store(Path(source))), language)
+                if added.takes or added.known or not other.entries():
+                    self.listing.copy(Listing(other), language)
             except BookError as error:
                 added.failures.append(f"{source}: its voices were not all copied: {error}")
         return added
@@ -128,8 +140,11 @@ class PhraseBook:
                 if isinstance(take, LipreadError):
                     raise take
                 self._keep(take, added)
-            except StoreError:
-                raise
+            except StoreError as error:
+                count = len(added.takes)
+                kept = f"{count} of {len(offers)} takes had been added, and they stay"
+                cause = f"{error.cause}; {kept if count else 'no take was added'}"
+                raise self._store.file.error(cause, type(error)) from error
             except LipreadError as error:
                 added.failures.append(f"{offer.origin}: {error}")
         return replace(added, warnings=self._warnings(added.takes))
@@ -161,31 +176,22 @@ class PhraseBook:
 
     def check(self) -> list[str]:
         """Warnings of damaged takes, takes unlike their siblings and phrases that look the same."""
-        return self.damage() or self._warnings(self.takes())
+        return [each.note for each in self.damage()] + self._warnings(self.takes())
 
     def doubts(self) -> list[Doubt]:
         return self._memory.doubts(self.takes())
 
-    def damage(self) -> list[str]:
-        damaged = []
-        for entry in self.takes():
-            try:
-                self._store.track(entry)
-            except StoreError:
-                raise
-            except BookError as error:
-                damaged.append(str(error))
-        return damaged
+    def damage(self) -> list[Damage]:
+        return self._store.damage()
 
     def rename(
         self, text: str, language: str = "", *, to: str | None = None, tag: str | None = None
-    ) -> Phrase:
+    ) -> Renamed:
         """Change a phrase's text, its language tag, or both. It joins a phrase that has them."""
         old = self.listing.find(text, language)
         new = Phrase.of(old.text if to is None else to, old.language if tag is None else tag)
         others = (p for p in self.phrases() if p != old and p.language == new.language)
-        self._store.rename(old, new := new.among(others) or new)
-        return new
+        return self._store.rename(old, new.among(others) or new)
 
     def remove(self, *takes: int) -> list[Entry]:
         """Erase takes by their numbers."""
@@ -193,22 +199,31 @@ class PhraseBook:
 
     def remove_phrase(self, text: str, language: str = "") -> list[Entry]:
         """Erase a phrase, with its takes and its voice."""
-        phrase = self.listing.find(text, language)
-        return self._erase([entry for entry in self.takes() if entry.phrase == phrase], phrase)
+        return self._erase(phrase=self.listing.find(text, language))
+
+    @contextmanager
+    def undoable(self, *texts: str) -> Iterator[Callable[[], None]]:
+        """Yield a function that later takes back what the block does to these phrases."""
+        change = Change(self._store, texts)
+        yield change.undo
+        change.seal()
 
     def export(self, path: PathLike, *, force: bool = False) -> None:
-        """Write a copy if the name ends in .lipbook, and else a folder of videos and a manifest."""
-        entries = self.takes() if self.phrases() else self._store.filled()
-        export_book(self._store, entries, Path(path), force)
+        """Write a copy if the name ends in .lipbook, and else a folder of videos and a manifest.
+
+        If any takes are damaged, it writes the others and then raises LipreadError.
+        """
+        if left_out := export_book(self._store.file.path, Path(path), force).left_out:
+            raise BookError(f"{path} was written without what is damaged: {'; '.join(left_out)}")
 
     def replay(self, take: int, path: PathLike) -> None:
         """Write one take as an .mp4 of the mouth."""
         write_mouth(Take.from_bytes(self._store.track(self._entry(take))), Path(path))
 
-    def _erase(self, entries: list[Entry], listed: Phrase | None = None) -> list[Entry]:
-        self._store.remove(entries, listed)
+    def _erase(self, entries: Sequence[Entry] = (), phrase: Phrase | None = None) -> list[Entry]:
+        erased = self._store.remove(entries, phrase)
         self._memory.forget()
-        return entries
+        return erased
 
     def _admit(self, mouth: bool) -> None:
         """Refuse the wrong kind before any video is read."""
@@ -221,8 +236,8 @@ class PhraseBook:
         self._methods.find(self.method, take.kind.picture)
         return NewTake(phrase, offer.name, take.kind, track, self._methods.describe_for_all(take))
 
-    def _keep(self, take: NewTake, added: Added) -> None:
-        entry, is_new = self._store.add(take, self._method)
+    def _keep(self, take: NewTake, added: Added, create: bool = True) -> None:
+        entry, is_new = self._store.add(take, self._method, create)
         (added.takes if is_new else added.known).append(entry)
 
     def _warnings(self, takes: list[Entry]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lipread.errors import BookError, NotInBookError
 from lipread.phrases.phrase import Phrase, one_line
-from lipread.phrases.store import IS_PHRASE, Store, phrases_in, tagged
+from lipread.phrases.store import IS_PHRASE, Store, phrases_in, require, tagged, voiced_in
 
 MAX_PHRASES = 1000
 MAX_NAME = 60  # characters
@@ -43,10 +43,14 @@ class Listing:
             raise NotInBookError(f"the book has no phrase {asked}")
         return phrase
 
+    def listed(self) -> list[Phrase]:
+        with self._store.file.connection() as book:
+            query = "SELECT text, language FROM listed ORDER BY rowid"
+            return [Phrase(*row) for row in book.execute(query)]
+
     def voiced(self) -> set[Phrase]:
         with self._store.file.connection() as book:
-            query = "SELECT text, language FROM listed WHERE length(wav)"
-            return {Phrase(*row) for row in book.execute(query)}
+            return voiced_in(book)
 
     def voice(self, phrase: Phrase) -> bytes:
         """A WAV file of someone saying the phrase."""
@@ -56,14 +60,19 @@ class Listing:
                 return bytes(wav)
         raise NotInBookError(f"no voice has been recorded for {phrase}")
 
-    def copy_voices(self, other: "Listing", language: str) -> None:
-        """Those that this book lacks. `language` is for the phrases that have none."""
-        for theirs in sorted(other.voiced()):
-            self.add([phrase := Phrase.of(theirs.text, theirs.language or language)])
-            if (ours := self.find(*phrase)) not in self.voiced():
+    def copy(self, other: "Listing", language: str) -> None:
+        """Take over what this book lacks. `language` is for the phrases that have none."""
+        if other.person and not self.person:
+            self.person = other.person
+        listed = {each: Phrase.of(each.text, each.language or language) for each in other.listed()}
+        if listed:
+            self.add(list(listed.values()))
+        for theirs in other.voiced():
+            if (ours := self.find(*listed[theirs])) not in self.voiced():
                 self.set_voice(ours, other.voice(theirs))
 
     def set_voice(self, phrase: Phrase, wav: bytes | None) -> None:
         with self._store.writing() as book:
+            require(book, phrase)
             book.execute(_LIST, phrase)
             book.execute(f"UPDATE listed SET wav = ? WHERE {IS_PHRASE}", [wav, *phrase])

@@ -31,6 +31,11 @@ def one_line(text: str, kind: str, limit: int) -> str:
     return text
 
 
+def folded(text: str) -> str:
+    """The form in which two texts that name one phrase are equal."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+
+
 class Phrase(NamedTuple):
     text: str
     language: str = ""
@@ -52,3 +57,9 @@ class Phrase(NamedTuple):
             languages = " and ".join(sorted(phrase.language for phrase in meant))
             raise BookError(f"the book has {self} in {languages}: give the language")
         return meant.pop() if meant else None
+
+
+class Renamed(Phrase):
+    """A phrase's new name. If it has joined another phrase, `note` says what came of that."""
+
+    note: str | None = None

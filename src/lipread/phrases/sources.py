@@ -49,18 +49,9 @@ def list_offers(source: Path, language: str = "", mouth: bool = False) -> list[O
     """`language` and `mouth` are for the takes that do not say."""
     language = language_tag(language)
     if is_book(source):
-        store = Store(source)
-        return [
-            Offer(
-                f"take {entry.id}",
-                entry.name,
-                entry.phrase.text,
-                entry.phrase.language or language,
-                entry.kind.mouth,
-                partial(store.track, entry),
-            )
-            for entry in store.filled()
-        ]
+        (store := Store(source)).filled()
+        store.file.verify()
+        return offer_takes(store, language)
     if _is_footage(source):
         raise CorpusError(f"{source}: this is one take, not a list of them: add it with its text")
     if os.path.isfile(source / MANIFEST):
@@ -80,6 +71,20 @@ def list_offers(source: Path, language: str = "", mouth: bool = False) -> list[O
 
 def method_of(source: Path) -> str | None:
     return Store(source).setting("method") if is_book(source) else None
+
+
+def offer_takes(book: Store, language: str) -> list[Offer]:
+    return [
+        Offer(
+            f"take {entry.id}",
+            entry.name,
+            entry.phrase.text,
+            entry.phrase.language or language_tag(language),
+            entry.kind.mouth,
+            partial(book.track, entry),
+        )
+        for entry in book.entries()
+    ]
 
 
 def _in_folders(folder: Path, language: str, mouth: bool) -> list[Offer]:

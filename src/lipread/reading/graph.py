@@ -1,6 +1,5 @@
 """Open a model's ONNX files, and run them."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipread.errors import DeviceError, ModelError, cause_of
+from lipread.files import sha256_of
 from lipread.reading.config import NETWORK_FILE, ModelConfig
 from lipread.reading.lexicon import COVERED
 from lipread.runtime import Session, cannot_run, open_session
@@ -42,11 +42,6 @@ class OneGraph:
 
     def __call__(self, crops: Pixels) -> Seen:
         return Seen(run(self._session, crops[None])[0][0])
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def checked(path: Path, sha256: str) -> Path:

@@ -18,13 +18,13 @@ def prompts(api, ben):
 def few_epochs(monkeypatch):
     start = subprocess.Popen
     program = """
-from lipread import cli
+from lipread.people import tuner
 from lipread.training import adapt
 adapt._SCHEDULE = adapt.Schedule(epochs=3, rate=1e-3, batch_size=8)
-cli.main()"""
+tuner.main()"""
 
     def shortened(command, **options):
-        assert command[1:3] == ["-m", "lipread"]
+        assert command[1:3] == ["-m", "lipread.people.tuner"]
         return start([command[0], "-c", program, *command[3:]], **options)
 
     monkeypatch.setattr(subprocess, "Popen", shortened)

@@ -1,21 +1,42 @@
 """A person's phrase book."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, UploadFile
 from fastapi.responses import Response
 
 from lipread.app.downloads import download
-from lipread.app.services import Face, Mouth, Shared, Someone, Text
+from lipread.app.services import Face, Mouth, Shared, Someone, Text, UndoKey
+from lipread.phrases.book import PhraseBook
 from lipread.phrases.phrase import Phrase
 from lipread.phrases.review import OddTake, Twins
 from lipread.phrases.starters import starter_lists
-from lipread.video.sound import to_wav
+from lipread.phrases.voice import voice_from
 
 router = APIRouter(prefix="/v1")
 
 Record = dict[str, object]
+_Editor = Callable[..., AbstractContextManager[PhraseBook]]
+
+
+async def _editor(person: Someone, shared: Shared, undo: UndoKey = None) -> _Editor:
+    @contextmanager
+    def editing(*texts: str) -> Iterator[PhraseBook]:
+        """The person's book, for a change to these phrases that any undo key takes back."""
+        if not undo:
+            yield person.book
+            return
+        with person.book.undoable(*texts) as take_back:
+            yield person.book
+        shared.changes.hold(undo, take_back)
+
+    return editing
+
+
+Editing = Annotated[_Editor, Depends(_editor)]
 
 
 @router.get("/starters")
@@ -38,8 +59,9 @@ def list_phrases(person: Someone) -> list[Record]:
 
 
 @router.post("/people/{id}/phrases", status_code=204)
-def add_phrases(person: Someone, text: Annotated[list[str], Form()], language: Text = "") -> None:
-    person.book.listing.add([Phrase.of(line, language) for line in text])
+def add_phrases(editing: Editing, text: Annotated[list[str], Form()], language: Text = "") -> None:
+    with editing(*text) as book:
+        book.listing.add([Phrase.of(line, language) for line in text])
 
 
 async def _tag(request: Request) -> str | None:
@@ -50,18 +72,21 @@ async def _tag(request: Request) -> str | None:
 
 @router.patch("/people/{id}/phrases")
 def rename_phrase(
-    person: Someone,
+    editing: Editing,
     text: str,
     to: Text,
     tag: Annotated[str | None, Depends(_tag)],
     language: str = "",
 ) -> Record:
-    return person.book.rename(text, language, to=to, tag=tag)._asdict()
+    with editing(text, to) as book:
+        renamed = book.rename(text, language, to=to, tag=tag)
+    return renamed._asdict() | {"note": renamed.note}
 
 
 @router.delete("/people/{id}/phrases", status_code=204)
-def remove_phrase(person: Someone, text: str, language: str = "") -> None:
-    person.book.remove_phrase(text, language)
+def remove_phrase(editing: Editing, text: str, language: str = "") -> None:
+    with editing(text) as book:
+        book.remove_phrase(text, language)
 
 
 @router.post("/people/{id}/takes", status_code=201)
@@ -74,9 +99,11 @@ async def add_take(
     language: Text = "",
     mouth: Mouth = False,
     face: Face = None,
+    create: Annotated[bool, Form()] = True,
 ) -> Record:
     added = await shared.uploads.run(
-        request, lambda: person.book.add(file.file, text, language, mouth=mouth, face=face)
+        request,
+        lambda: person.book.add(file.file, text, language, mouth=mouth, face=face, create=create),
     )
     (take,) = added.takes + added.known
     news = {"new": bool(added.takes), "warnings": added.warnings}
@@ -89,8 +116,9 @@ def replay_take(person: Someone, take: int) -> Response:
 
 
 @router.delete("/people/{id}/takes/{take}", status_code=204)
-def remove_take(person: Someone, take: int) -> None:
-    person.book.remove(take)
+def remove_take(person: Someone, editing: Editing, take: int) -> None:
+    with editing(*(entry.phrase.text for entry in person.book.takes() if entry.id == take)) as book:
+        book.remove(take)
 
 
 @router.get("/people/{id}/confusions")
@@ -126,12 +154,12 @@ def play_voice(person: Someone, text: str, language: str = "") -> Response:
 
 
 @router.put("/people/{id}/voice", status_code=204)
-def record_voice(person: Someone, file: UploadFile, text: str, language: str = "") -> None:
-    listing = person.book.listing
-    listing.set_voice(listing.find(text, language), to_wav(file.file))
+def record_voice(editing: Editing, file: UploadFile, text: str, language: str = "") -> None:
+    with editing(text) as book:
+        book.listing.set_voice(book.listing.find(text, language), voice_from(file.file))
 
 
 @router.delete("/people/{id}/voice", status_code=204)
-def remove_voice(person: Someone, text: str, language: str = "") -> None:
-    listing = person.book.listing
-    listing.set_voice(listing.find(text, language), None)
+def remove_voice(editing: Editing, text: str, language: str = "") -> None:
+    with editing(text) as book:
+        book.listing.set_voice(book.listing.find(text, language), None)

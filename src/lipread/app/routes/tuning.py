@@ -3,7 +3,7 @@
 import msgspec
 from fastapi import APIRouter, Request, UploadFile
 
-from lipread.app.services import Shared, Someone, Text
+from lipread.app.services import Shared, Someone, Text, UndoKey
 from lipread.people.tuning import ADVISED, ENOUGH, can_tune
 
 router = APIRouter(prefix="/v1/people/{id}/tuning")
@@ -46,6 +46,7 @@ def stop_tuning(person: Someone) -> None:
 
 
 @router.delete("", status_code=204)
-def erase_tuning(person: Someone, shared: Shared) -> None:
-    person.tuning.erase()
+def erase_tuning(person: Someone, shared: Shared, undo: UndoKey = None) -> None:
+    id, erased = person.id, person.tuning.erase()
     shared.models.forget(person)
+    shared.changes.hold(undo, lambda: shared.person(id).tuning.unerase(erased), erased.finish)

@@ -70,7 +70,8 @@ def rename(
         raise typer.BadParameter("give --to, --tag or both")
     from lipread.phrases.book import PhraseBook
 
-    print(f"It is now {PhraseBook(book).rename(text, language, to=to, tag=tag)}")
+    renamed = PhraseBook(book).rename(text, language, to=to, tag=tag)
+    print(renamed.note or f"It is now {renamed}")
 
 
 def remove(

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from lipread.cli import options
-from lipread.cli.terminal import complain
+from lipread.cli.terminal import Omissions, complain
 
 
 def starters(
@@ -77,8 +77,15 @@ def export(
     force: options.Force = False,
 ) -> None:
     """Back a book up, or write its takes as videos with a manifest."""
-    from lipread.phrases.book import PhraseBook
+    from lipread.phrases.export import export_book
 
-    opened = PhraseBook(book)
-    opened.export(out, force=force)
-    print(f"{out}: {len(opened.takes())} takes")
+    exported, omissions = export_book(book, out, force), Omissions()
+    print(f"{out}: {exported.takes} takes")
+    if exported.old_manifest:
+        complain(
+            f"the manifest that was there is now {exported.old_manifest}. Its videos are kept, "
+            "since lipread cannot tell that it wrote them"
+        )
+    for note in exported.left_out:
+        omissions.add(f"what cannot be read: {note}")
+    omissions.exit_if_any()

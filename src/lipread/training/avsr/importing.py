@@ -14,12 +14,11 @@ from lipread.face.crop import CropSpec, crop_utterances
 from lipread.face.footage import Footage
 from lipread.face.limits import Limits
 from lipread.face.utterances import MAX_UTTERANCE
-from lipread.files import move_whole, scratch_folder
+from lipread.files import move_whole, scratch_folder, sha256_of
 from lipread.parallel import Progress, quietly
 from lipread.reading import config as layout
 from lipread.reading.avsr import Avsr, Prefixes
 from lipread.reading.config import Attention, Ctc, ModelConfig
-from lipread.reading.graph import sha256_of
 from lipread.reading.lexicon import FIRST_WORD
 from lipread.synthesis.talker import DEMO_SENTENCE, Talker
 from lipread.training.avsr.checkpoint import read_checkpoint
