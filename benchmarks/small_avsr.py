@@ -72,7 +72,9 @@ def varied(batch: list[Example], random: Random) -> list[Example]:
 def loss_of(network: AutoAvsr, batch: list[Example]) -> Tensor:
     """CTC may put a token only inside its word, or so few clips would teach it no timing."""
     stacks = torch.from_numpy(np.concatenate([stacks_of(example.crops) for example in batch]))
-    looks = network.frontend(stacks.contiguous(memory_format=torch.channels_last))
+    if network.sizes.channels >= 8:  # with fewer, torch's AVX2 kernel for it corrupts memory
+        stacks = stacks.contiguous(memory_format=torch.channels_last)
+    looks = network.frontend(stacks)
     log_probs, encoded = network.encode(looks.unflatten(0, (len(batch), -1)))
     end, by_ctc = network.sizes.tokens - 1, torch.zeros(())
     for own, (_, tokens, spans) in zip(log_probs, batch, strict=True):
