@@ -11,7 +11,7 @@ import cv2
 import httpx
 import numpy as np
 from playwright.sync_api import Page, expect
-from serving import amid_stillness, chromium, served, write_fake_camera
+from serving import amid_stillness, bearer, chromium, served, write_fake_camera
 
 from lipread.synthesis.talker import DEMO_SENTENCE, Talker
 
@@ -32,8 +32,8 @@ def filmed(words: str) -> list[np.ndarray]:
     return amid_stillness(wide, 1, 4)
 
 
-def enrol(url: str, video: Path) -> None:
-    with httpx.Client(base_url=url, trust_env=False, timeout=60) as api:
+def enrol(url: str, token: str, video: Path) -> None:
+    with httpx.Client(base_url=url, headers=bearer(token), trust_env=False, timeout=60) as api:
         person = f"v1/people/{api.post('v1/people', data={'name': 'Demo face'}).json()['id']}"
         for (text, language), words in PHRASES.items():
             Talker.load().film(words, video)
@@ -48,11 +48,11 @@ def shoot(page: Page, path: Path) -> None:
 
 def main(out: Path, scratch: Path) -> None:
     camera = scratch / "camera.y4m"
-    with served(scratch / "home") as (url, _), chromium(camera) as browser:
-        enrol(url, scratch / "take.mp4")
+    with served(scratch / "home") as (url, _, token), chromium(camera) as browser:
+        enrol(url, token, scratch / "take.mp4")
         size = {"width": 1120, "height": 700}
         page = browser.new_page(base_url=url, permissions=["camera"], viewport=size)
-        page.goto("#phrases")
+        page.goto(f"?token={token}#phrases")
         page.locator("#who").click()
         page.get_by_label("Switch: Demo face").click()
         expect(page.locator("#confusions")).not_to_be_empty()

@@ -1,5 +1,8 @@
+import io
 import os
+import wave
 
+import numpy as np
 import pytest
 from helpers import rgb_frames
 from playwright.sync_api import expect
@@ -10,13 +13,21 @@ expect.set_options(timeout=30_000)
 # A browser without a screen has no voices. This one notes which voice says what.
 VOICES = """
 window.spoken = [];
+window.isSpeaking = false;
 window.SpeechSynthesisUtterance = function (text) { this.text = text; };
-speechSynthesis.speak = ({ text, voice }) => spoken.push([text, voice.name]);
+speechSynthesis.speak = ({ text, voice }) => (isSpeaking = true, spoken.push([text, voice.name]));
+speechSynthesis.cancel = () => (isSpeaking = false);
 speechSynthesis.getVoices = () => [
   { name: "online", lang: "en-US", localService: false, default: true },
   { name: "online", lang: "ceb-PH", localService: false, default: false },
   { name: "offline", lang: "en-GB", localService: true, default: false },
 ];
+"""
+# Keeps the newest socket within a test's reach.
+SOCKET = """
+window.WebSocket = class extends WebSocket {
+  constructor(address) { super(address); window.socket = this; }
+};
 """
 
 
@@ -51,7 +62,7 @@ def page(browser, host):
     """No test may see a script fail, a dialog from a script, or a request to another server."""
     faults, own = [], (host.url, f"blob:{host.url}", "data:")
     with browser.new_context(base_url=host.url, permissions=["camera", "microphone"]) as context:
-        context.add_init_script(VOICES)
+        context.add_init_script(VOICES + SOCKET)
         context.add_cookies([{"name": "token", "value": host.server.token, "url": host.url}])
         context.on("weberror", lambda failure: faults.append(failure.error))
         context.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
@@ -73,3 +84,33 @@ def ben(api, page, grid):
         api.post(f"v1/people/{id}/takes", data=fields, files={"file": video.read_bytes()})
     page.add_init_script(f"localStorage.person ??= '\"{id}\"'")
     return f"v1/people/{id}"
+
+
+@pytest.fixture
+def listed(api, ben):
+    """Gives the ids of the takes of each of Ben's phrases, by its text."""
+    return lambda: {each["text"]: each["takes"] for each in api.get(f"{ben}/phrases").json()}
+
+
+@pytest.fixture
+def changes(page):
+    """The requests by which the page has tried to change anything."""
+    sent = []
+    page.on("request", lambda each: each.method == "GET" or sent.append(each))
+    return sent
+
+
+@pytest.fixture
+def give_voice(api, ben):
+    """Gives one of Ben's English phrases a voice, and returns a function that fetches it."""
+
+    def give(text, pitch=220):
+        tone = 8000 * np.sin(2 * np.pi * pitch * np.arange(24_000) / 24_000)
+        with wave.open(wav := io.BytesIO(), "wb") as writer:
+            writer.setparams((1, 2, 24_000, 0, "NONE", ""))
+            writer.writeframes(tone.astype("<i2").tobytes())
+        path, query = f"{ben}/voice", {"text": text, "language": "en"}
+        api.put(path, params=query, files={"file": wav.getvalue()}).raise_for_status()
+        return lambda: api.get(path, params=query).content
+
+    return give

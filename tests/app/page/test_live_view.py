@@ -4,7 +4,7 @@ import pytest
 from helpers import SENTENCE, rgb_frames
 from hosting import eventually
 from playwright.sync_api import expect
-from pressing import alert, button, flaws, tab_to
+from pressing import KIOSK, alert, button, flaws, notice, press, send_event, settled, tab_to, taps
 from starlette.websockets import WebSocket
 
 from lipread.live import listeners
@@ -20,6 +20,10 @@ def final_answer(page):
 
 def spoken(page):
     return page.evaluate("spoken")
+
+
+def reading(text, final=True):
+    return {"type": "reading", "text": text, "language": "en", "final": final, "candidates": []}
 
 
 def test_hands_free_reads_and_goes_on_after_a_lost_connection(page, host, camera, clip):
@@ -84,24 +88,68 @@ def test_a_missing_camera_is_named(page, camera_file):
     expect(advice(page)).to_contain_text("No camera was found")
 
 
-def test_a_phrase_is_shown_corrected_and_put_back(page, api, ben, camera, grid):
-    def takes():
-        return {each["text"]: len(each["takes"]) for each in api.get(f"{ben}/phrases").json()}
-
+def test_a_phrase_is_shown_corrected_and_put_back(page, api, ben, listed, camera, grid):
+    before = listed()
     camera(grid / "s1" / "lbad7s.mp4", after=20)
     page.goto("#live")
     expect(final_answer(page)).to_have_text("Daghang salamat")
     expect(page.locator("#answer-note")).to_have_text("Cebuano")
     expect(page.locator("#who")).to_contain_text("Ben")
-    button(page, "Say it aloud").click()
+    press(page, "Say it aloud")
     expect(page.locator("#answer-status")).to_contain_text("no offline Cebuano voice")
-    button(page, "Water, please").click()
+    press(page, "Water, please")
     expect(page.locator("#answer-status")).to_have_text("Kept as a new take.")
     expect(final_answer(page)).to_have_text("Water, please")
-    assert (takes()["Water, please"], spoken(page)) == (2, [["Water, please", "offline"]])
-    button(page, "Undo").click()
+    assert (len(listed()["Water, please"]), spoken(page)) == (2, [["Water, please", "offline"]])
+    assert page.evaluate("isSpeaking")
+    press(page, "Undo")
     expect(final_answer(page)).to_have_text("Daghang salamat")
-    assert set(takes().values()) == {1}
+    assert (listed(), page.evaluate("isSpeaking")) == (before, False)
+
+    api.patch(f"{ben}/phrases", params={"text": "I am cold"}, data={"to": "Brr"})
+    press(page, "I am cold")
+    expect(page.locator("#answer-status")).to_contain_text("new take of “Brr”, its new name")
+    assert (len(listed()["Brr"]), len(listed())) == (2, 3)
+    for final in (False, True):
+        send_event(page, **reading("Water, please", final))
+        expect(button(page, "Undo “Brr”")).to_be_visible()
+    press(page, "Undo “Brr”")
+    expect(notice(page)).to_have_text("The new take of “Brr” was deleted.")
+    assert listed()["Brr"] == before["I am cold"]
+
+
+def test_a_double_tap_on_undo_says_and_stores_nothing(page, ben, listed, camera, grid):
+    before = listed()
+    camera(grid / "s1" / "lbad7s.mp4", after=20)
+    page.set_viewport_size(KIOSK)
+    page.add_init_script("localStorage['hands-free kiosk'] = true")
+    page.goto("#kiosk")
+    press(page, "Water, please")
+    expect(page.locator("#answer-status")).to_have_text("Kept as a new take.")
+    taps(page, [button(page, "Undo"), button(page, "I am cold")], gap=0.3)
+    expect(final_answer(page)).to_have_text("Daghang salamat")
+    assert (listed(), spoken(page)) == (before, [["Water, please", "offline"]])
+
+
+@pytest.mark.parametrize("view", ["kiosk", "live"])
+def test_a_turn_that_loses_its_link_says_that_it_was_not_read(page, camera, clip, view):
+    camera(rgb_frames(clip)[:1])
+    page.goto(f"#{view}")
+    expect(advice(page)).to_have_text("Mouth in view")
+    if view == "kiosk":
+        press(page, "Tap or hold to talk")
+    send_event(page, **reading("the phrase before"))
+    expect(final_answer(page)).to_have_text("the phrase before")
+    if view == "kiosk":
+        press(page, "Tap or hold to talk")
+    else:
+        send_event(page, **reading("the next", final=False))
+    for _ in range(2):  # each attempt to reconnect may fail too
+        page.evaluate("socket.onclose()")
+        expect(final_answer(page)).to_have_text("Not read")
+        expect(page.locator("#answer-note")).to_contain_text("connection was lost")
+        page.wait_for_function("() => socket.onclose")
+    expect(page.locator("#say")).to_be_hidden()
 
 
 @pytest.mark.parametrize(("threshold", "said"), [(0.75, [["I am cold", "offline"]]), (1.1, [])])
@@ -145,6 +193,7 @@ def test_a_held_key_is_push_to_talk(page, camera, clip):
     expect(advice(page)).to_have_text("Mouth in view")
     expect(page.locator("header")).to_contain_text("Six-word English commands")
     tab_to(page, button(page, "Tap or hold to talk"))
+    settled(page)
     page.keyboard.down("Space")
     expect(page.locator("#answer-text")).to_have_text(SENTENCE)
     page.keyboard.up("Space")
@@ -152,11 +201,12 @@ def test_a_held_key_is_push_to_talk(page, camera, clip):
     expect(button(page, "Tap or hold to talk")).to_be_focused()
 
 
-def test_a_turn_without_speech_says_so(page, camera, clip):
+def test_a_turn_outlasts_a_double_click_and_says_if_it_had_no_speech(page, camera, clip):
     camera(rgb_frames(clip)[:1])
     page.goto("#kiosk")
     expect(advice(page)).to_have_text("Mouth in view")
-    button(page, "Tap or hold to talk").click()
+    button(page, "Tap or hold to talk").dblclick()
+    assert page.locator("#talk").text_content() == "Mouth it now…"
     button(page, "Mouth it now…").click()
     expect(page.locator("#answer-note")).to_have_text("No speech was seen.")
     assert spoken(page) == []
@@ -168,7 +218,7 @@ def test_a_touch_that_nothing_follows_times_out(browser, host, camera, clip):
         page = screen.new_page()
         page.goto(f"{host.url}#kiosk")
         expect(advice(page)).to_have_text("Mouth in view")
-        page.locator("#talk").tap()
+        taps(page, [page.locator("#talk"), None], gap=0.13)
         expect(page.locator("#talk")).to_have_text("Mouth it now…")
         expect(page.locator("#answer-note")).to_have_text("No speech was seen.")
 

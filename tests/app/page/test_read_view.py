@@ -1,10 +1,11 @@
+import json
 import re
 
 import pytest
 from helpers import SENTENCE, rgb_frames, write_video
 from hosting import eventually
 from playwright.sync_api import expect
-from pressing import alert, button, downloaded, flaws, tab_to
+from pressing import alert, button, downloaded, flaws, settled, tab_to
 
 from lipread.app.routes import page as routes
 from lipread.reading.formats import render
@@ -49,6 +50,7 @@ def test_the_demo_works_by_keyboard_on_a_dark_phone(page):
     page.emulate_media(color_scheme="dark")
     page.goto("")
     tab_to(page, button(page, "Try the demo clip"))
+    settled(page)
     page.keyboard.press("Enter")
     expect(page.locator("#transcript")).to_contain_text(DEMO_SENTENCE)
     expect(page.locator("#transcript-title")).to_be_focused()
@@ -72,6 +74,16 @@ def test_unsure_words_and_unread_stretches_are_marked(page, reader, rows, tmp_pa
     marked = [f"{w.word} (unsure)" for w in reader.transcribe(video).words if w.probability < 0.6]
     assert marked
     expect(page.locator("#transcript .unsure")).to_have_text(marked)
+
+
+def test_among_several_faces_an_unread_stretch_names_its_own(page):
+    parts = [{"start": 0, "reason": "too dark", "face": face} for face in (0, None)]
+    line = json.dumps({"result": {"parts": parts, "several": True}}) + "\n"
+    page.route("**/page/reading", lambda route: route.fulfill(body=line))
+    page.goto("")
+    drop(page, "two.mp4", b"video")
+    unread = ["Face 0 Not read: too dark.", "Not read: too dark."]
+    expect(page.locator("#transcript p")).to_have_text(unread)
 
 
 @pytest.mark.parametrize("cause", ["not a video", "too large", "connection to lipread was lost"])

@@ -4,7 +4,7 @@ import pytest
 from helpers import mouthed, write_video
 from hosting import refusal
 from playwright.sync_api import expect
-from pressing import button, flaws
+from pressing import button, flaws, notice, press
 
 from lipread.people import tuning
 
@@ -31,7 +31,9 @@ tuner.main()"""
 
 
 @pytest.mark.usefixtures("browser", "few_epochs")
-def test_sentences_are_recorded_tuned_on_and_used(page, host, api, ben, prompts, camera, tmp_path):
+def test_sentences_are_recorded_tuned_on_and_used(
+    page, host, api, ben, prompts, camera, changes, tmp_path
+):
     """The synthetic face mouths them, since no real clip says the prompts."""
     for text in prompts[1:10]:
         video = write_video(tmp_path / "a.mp4", mouthed(text)).read_bytes()
@@ -43,7 +45,9 @@ def test_sentences_are_recorded_tuned_on_and_used(page, host, api, ben, prompts,
     button(page, f"Record: {prompts[0]}").click()
     button(page, "Start").click()
     expect(page.locator("#tune-count")).to_have_text("10 of 20 recorded")
-    button(page, "Tune the model").click()
+    button(page, "Tune the model").dblclick()
+    expect(page.locator("#tune-busy")).to_be_visible()
+    assert sum(sent.url.endswith("/tuning") for sent in changes) == 1
     button(page, "Stop").click()
     button(page, "Tune the model").click()
     expect(page.locator("#tune-busy")).to_be_visible()
@@ -59,10 +63,12 @@ def test_sentences_are_recorded_tuned_on_and_used(page, host, api, ben, prompts,
     expect(page.locator("#live-source option:checked")).to_have_text("Tuned to Ben")
     expect(page.locator("#answer-text")).to_contain_text(" ".join(prompts[15].split()[:2]))
     page.get_by_role("link", name="Tune to my face").click()
-    button(page, "Erase tuning").click()
-    button(page, "Erase").click()
+    press(page, "Erase tuning", "Erase")
     expect(page.locator("#tune-outcome")).to_have_text("The result appears here.")
     assert [model["id"] for model in api.get("v1/models").json()["data"]] == ["grid"]
+    expect(notice(page)).to_have_text("The tuning was erased.")
+    press(page, "Undo")
+    expect(page.locator("#tune-outcome")).to_contain_text("model is ready")
 
 
 def test_a_tuning_that_fails_says_why_and_keeps_the_recordings(page, api, ben, prompts, clip):
@@ -79,7 +85,7 @@ def test_a_tuning_that_fails_says_why_and_keeps_the_recordings(page, api, ben, p
 def test_without_the_extra_it_says_how_to_get_it(page, api, ben, monkeypatch):
     monkeypatch.setattr(tuning, "find_spec", lambda name: None)
     page.goto("#tune")
-    expect(page.get_by_text("pip install '.[train]'")).to_be_visible()
+    expect(page.get_by_text('pip install ".[train]"')).to_be_visible()
     expect(button(page, "Start recording")).to_be_hidden()
     assert refusal(response := api.post(f"{ben}/tuning")) == (409, "cannot_tune")
     assert "pip install" in response.text

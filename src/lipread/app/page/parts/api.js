@@ -5,9 +5,9 @@ import { sentence } from "./dom.js";
 export const LOST = "The connection to lipread was lost. Check that it is still running.";
 
 export class Refusal extends Error {
-  constructor({ message, code }) {
+  constructor({ message, code, param }) {
     super(sentence(message));
-    this.code = code;
+    Object.assign(this, { code, param });
   }
 }
 
@@ -26,7 +26,8 @@ export async function call(...details) {
   return response.status === 204 ? null : connected(response.json());
 }
 
-export const blobOf = async (...details) => connected((await request(...details)).blob());
+export const blobIn = (response) => connected(response.blob());
+export const blobOf = async (...details) => blobIn(await request(...details));
 
 /** Each line of JSON, as it arrives. */
 export async function* linesOf(response) {

@@ -39,8 +39,7 @@ export function complain(message) {
 }
 
 /** An event handler whose failure is shown to the user. */
-export const guarded = (action) => async (event) => {
-  if (event?.type === "submit") event.preventDefault();
+export const reported = (action) => async (event) => {
   complain("");
   try {
     await action(event);
@@ -49,19 +48,13 @@ export const guarded = (action) => async (event) => {
   }
 };
 
-/** A dialog. `actions` are its buttons: [text, action, class]. One that fails leaves it open. */
-export function ask(title, body, actions = [], cancel = "Cancel") {
-  const dialog = $("ask");
-  const run = (action) => async () => (await action()) === false || dialog.close();
-  const buttons = actions.map(([text, action, className = "primary"]) => button(text, run(action), { className }));
-  const isDangerous = actions.some(([, , className]) => className === "danger");
-  $("ask-title").textContent = title;
-  fill($("ask-body"), body);
-  fill($("ask-buttons"), buttons, button(cancel, () => dialog.close(), { autofocus: isDangerous }));
-  if (buttons[0] && !isDangerous) buttons[0].type = "submit";
-  dialog.firstElementChild.onsubmit = (event) => event.preventDefault();
-  dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+/** A `reported` handler for a button or a form, which ignores further presses while it runs. */
+export function guarded(action) {
+  let running;
+  return (event) => {
+    if (event.type === "submit") event.preventDefault();
+    running ??= reported(action)(event).finally(() => (running = undefined));
+  };
 }
 
 export function save(blob, name) {

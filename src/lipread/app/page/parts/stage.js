@@ -26,7 +26,10 @@ export class Stage extends EventTarget {
     this.retry.onclick = () => this.start(this.#query);
     // A hidden page gets no frames, and should not keep the camera on.
     document.addEventListener("visibilitychange", () => {
-      if (this.#query) document.hidden ? this.#halt() : this.start(this.#query);
+      if (!this.#query) return;
+      if (!document.hidden) return this.start(this.#query);
+      this.#halt();
+      this.#show("waiting", "The camera is off");
     });
   }
 

@@ -2,24 +2,36 @@
 
 import { pathOf } from "./api.js";
 import { openDevice } from "./camera.js";
+import { sleep } from "./dom.js";
 import { languageName } from "./languages.js";
 
-const LONGEST = 25_000; // milliseconds
+export const LONGEST_VOICE = 25; // seconds
+
 const player = new Audio();
 
 globalThis.speechSynthesis?.getVoices(); // the first call starts loading them
 
-/** By the carer's recording if `phrase.voice` says that there is one. */
-export async function say(phrase, person) {
+export function hush() {
   globalThis.speechSynthesis?.cancel();
   player.pause();
-  if (phrase.voice) {
-    player.src = `${pathOf(person, "voice", phrase)}&at=${Date.now()}`; // it may have been recorded anew
-    return player.play().catch((error) => {
-      if (error.name === "NotAllowedError") throw new Error("Tap “Say it aloud” once to allow sound.");
-      if (error.name !== "AbortError") throw new Error("The recorded voice could not be played.");
-    });
-  }
+}
+
+function play(address) {
+  hush();
+  URL.revokeObjectURL(player.src);
+  player.src = address;
+  return player.play().catch((error) => {
+    if (error.name === "NotAllowedError") throw new Error("Tap “Say it aloud” once to allow sound.");
+    if (error.name !== "AbortError") throw new Error("The recorded voice could not be played.");
+  });
+}
+
+export const playSound = (blob) => play(URL.createObjectURL(blob));
+
+/** By the carer's recording if `phrase.voice` says that there is one. */
+export async function say(phrase, person) {
+  if (phrase.voice) return play(`${pathOf(person, "voice", phrase)}&at=${Date.now()}`); // it may have been recorded anew
+  hush();
   const voice = localVoice(phrase.language);
   if (!voice) {
     const kind = phrase.language ? `${languageName(phrase.language)} ` : "";
@@ -37,17 +49,27 @@ function localVoice(language) {
   return fitting.sort((a, b) => rank(b) - rank(a))[0];
 }
 
-/** Starts recording. Gives a function that stops, and gives the sound. */
-export async function recordVoice() {
+/**
+ * Records until the signal aborts, the tab is hidden, the microphone is lost or the limit is reached.
+ * Gives the `sound`, and whether it `hasHitLimit`. `onProgress` gets the seconds so far.
+ */
+export async function recordVoice(signal, onStart, onProgress) {
   const stream = await openDevice("microphone", { audio: true });
   const recorder = new MediaRecorder(stream);
-  const sound = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
-  const stop = () => {
+  const recorded = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
+  const start = performance.now();
+  const seconds = () => (performance.now() - start) / 1000;
+  try {
+    signal.throwIfAborted();
+    recorder.start();
+    onStart();
+    while (!signal.aborted && !document.hidden && recorder.state === "recording" && seconds() < LONGEST_VOICE) {
+      onProgress(seconds());
+      await sleep(100);
+    }
     recorder.stop();
+    return { hasHitLimit: seconds() >= LONGEST_VOICE, sound: await recorded };
+  } finally {
     for (const track of stream.getTracks()) track.stop();
-    return sound;
-  };
-  recorder.start();
-  setTimeout(stop, LONGEST);
-  return stop;
+  }
 }

@@ -1,47 +1,66 @@
 // A person's phrases: listing them, recording their takes and voices, and seeing what gets confused.
 
-import { isSame } from "../parts/answer.js";
 import { call, pathOf } from "../parts/api.js";
-import { $, ask, button, count, el, fill, guarded } from "../parts/dom.js";
+import { addTake, askWhichItIs, isSame, labelOf, phrasesOf, quoted } from "../parts/book.js";
+import { ask } from "../parts/dialogs.js";
+import { $, button, count, el, fill, guarded, sentence } from "../parts/dom.js";
 import { languageName, offerLanguages, tagOf } from "../parts/languages.js";
 import { record } from "../parts/recorder.js";
 import { rememberSource, state } from "../parts/state.js";
-import { recordVoice, say } from "../parts/voice.js";
+import { GRACE, undoable } from "../parts/undo.js";
 import { BOOK } from "./live.js";
+import { deleteVoice, draftOf, editVoice } from "./voices.js";
 
 const ADVISED = 3; // takes of each phrase
+const NO_FINDINGS = { odd: [], damaged: [], notes: [] };
 
 let phrases = [];
-let oddTakes = [];
+let findings = NO_FINDINGS; // `pairs` of phrases that look alike, `odd` and `damaged` takes, and `notes` on the damage
 let loading;
+let drawn; // what the list shows, as JSON
 
 const path = (...details) => pathOf(state.person, ...details);
-const quoted = (phrase) => `“${phrase.text}”`;
+
+/** The list is fetched anew after each dialog, which may have changed it or found it stale. */
+const reloading = (action) => () => action().finally(load);
 
 export const needsPerson = true;
 
 export async function enter(signal) {
-  [phrases, oddTakes] = [[], []];
-  for (const id of ["phrase-list", "confusions"]) fill($(id));
   signal.addEventListener("abort", () => loading?.abort());
   const [starters] = await Promise.all([call("GET", "v1/starters", undefined, signal), load()]);
-  fill($("starters"), starters.map(starterRow));
+  if (!$("starters").children.length) fill($("starters"), starters.map(starterRow));
+}
+
+export function forgetPerson() {
+  [phrases, findings, drawn] = [[], NO_FINDINGS, undefined];
+  for (const id of ["phrase-list", "confusions"]) fill($(id));
+  $("record-all").hidden = $("use-phrases").hidden = true;
 }
 
 async function load() {
   loading?.abort();
   const { signal } = (loading = new AbortController());
-  phrases = await call("GET", path("phrases"), undefined, signal);
+  phrases = await phrasesOf(state.person, signal);
   show();
-  call("GET", path("confusions"), undefined, signal).then(showConfusions, () => fill($("confusions")));
+  review(signal);
 }
 
-async function change(...details) {
-  await call(...details);
-  await load();
+/** The list is of use without either answer, so a failure only leaves its findings out. */
+async function review(signal) {
+  const fetched = (part) => call("GET", path(part), undefined, signal).catch(() => {});
+  const [confusions, damage] = await Promise.all(["confusions", "damage"].map(fetched));
+  if (signal.aborted) return;
+  findings = { pairs: confusions?.pairs, odd: confusions?.odd_takes ?? [], damaged: damage?.takes ?? [], notes: damage?.notes ?? [] };
+  showFindings();
+  show();
 }
 
+/** Leaves an unchanged list alone, since replacing a button drops a press on it. */
 function show() {
+  const content = JSON.stringify([phrases, findings.odd, findings.damaged, phrases.map((phrase) => Boolean(draftOf(phrase)))]);
+  if (content === drawn) return;
+  drawn = content;
   const empty = el("li", { className: "lead" }, "No phrases yet. Type your own, or pick a starter list.");
   fill($("phrase-list"), phrases.length ? phrases.map(row) : empty);
   const lacking = missingTakes().length;
@@ -50,29 +69,35 @@ function show() {
   $("use-phrases").hidden = !phrases.some((phrase) => phrase.takes.length);
 }
 
-function showConfusions({ pairs, odd_takes }) {
-  oddTakes = odd_takes;
-  const warning = (text) => el("p", { className: "warning" }, text);
+function showFindings() {
+  const { pairs, notes } = findings;
   const odd = phrases.flatMap((phrase) =>
-    phrase.takes.flatMap((take, index) => (oddTakes.includes(take) ? `Take ${index + 1} of ${quoted(phrase)}` : [])));
-  const isClear = !pairs.length && !odd.length && phrases.filter((phrase) => phrase.takes.length).length > 1;
+    phrase.takes.flatMap((take, index) => (findings.odd.includes(take) ? `Take ${index + 1} of ${quoted(phrase)}` : [])));
+  const warnings = [
+    ...notes.map(sentence),
+    ...(pairs ?? []).map(([a, b]) => `${quoted(a)} and ${quoted(b)} look the same on the lips. Reword one, and record it again.`),
+    ...odd.map((take) => `${take} is unlike the others. Replay it, and delete it if it went wrong.`),
+  ];
+  const isClear = pairs && !warnings.length && phrases.filter((phrase) => phrase.takes.length).length > 1;
   fill($("confusions"),
-    pairs.map(([a, b]) => warning(`${quoted(a)} and ${quoted(b)} look the same on the lips. Reword one, and record it again.`)),
-    odd.map((take) => warning(`${take} is unlike the others. Replay it, and delete it if it went wrong.`)),
+    warnings.map((text) => el("p", { className: "warning" }, text)),
     isClear && el("p", { className: "hint" }, "✓ None of the recorded phrases get confused with each other."));
-  show();
 }
 
 function row(phrase) {
   const control = (text, action, label = text, className = "quiet") =>
-    button(text, action, { className, "aria-label": `${label}: ${phrase.text}`, "data-key": `${label} ${phrase.text}` });
-  const facts = [languageName(phrase.language), count(phrase.takes.length, "take"), phrase.voice && "recorded voice"];
+    button(text, reloading(action), { className, "aria-label": `${label}: ${phrase.text}`, "data-key": `${label} ${phrase.text}` });
+  const takeControl = (take, index) => {
+    const [number, isDamaged] = [index + 1, findings.damaged.includes(take)];
+    const className = isDamaged ? "damaged" : findings.odd.includes(take) ? "odd" : "";
+    return control(String(number), () => replay(phrase, take, number, isDamaged), `${isDamaged ? "Damaged" : "Replay"} take ${number}`, className);
+  };
+  const facts = [languageName(phrase.language), count(phrase.takes.length, "take"), phrase.voice && "recorded voice", draftOf(phrase) && "new voice not saved yet"];
   return el("li", {},
     el("div", { className: "grow" },
-      el("p", { className: "phrase" }, el("bdi", { lang: phrase.language }, phrase.text)),
+      el("p", { className: "phrase" }, labelOf(phrase)),
       el("p", { className: "hint" }, facts.filter(Boolean).join(" · "))),
-    el("div", { className: "row takes" }, phrase.takes.map((take, index) =>
-      control(String(index + 1), () => replay(phrase, take, index), `Replay take ${index + 1}`, oddTakes.includes(take) ? "odd" : ""))),
+    el("div", { className: "row takes" }, phrase.takes.map(takeControl)),
     el("div", { className: "row actions" },
       control("Record", () => recordTakes([phrase])),
       control("Voice", () => editVoice(phrase)),
@@ -81,11 +106,13 @@ function row(phrase) {
 
 function starterRow({ name, language, phrases: text }) {
   const title = name[0].toUpperCase() + name.slice(1);
+  const add = () => undoable((send) => send("POST", path("phrases"), { text, language }).then(() => `The ${title} list was added.`));
+  const confirm = () => ask(`Add the ${title} list?`, el("p", { lang: language }, text.join(" · ")), [[`Add ${count(text.length, "phrase")}`, add]]);
   return el("li", {},
     el("div", { className: "grow" },
       el("p", { className: "phrase" }, `${title} (${text.length})`),
       el("p", { className: "hint", lang: language }, `${text.slice(0, 3).join(" · ")} …`)),
-    button("Add", () => change("POST", path("phrases"), { text, language }), { "aria-label": `Add the ${title} list` }));
+    button("Add", reloading(confirm), { "aria-label": `Add the ${title} list` }));
 }
 
 /** In rounds, since takes that are made one after another are too alike. */
@@ -93,16 +120,26 @@ function missingTakes() {
   return Array.from({ length: ADVISED }, (_, round) => phrases.filter((phrase) => phrase.takes.length <= round)).flat();
 }
 
-async function recordTakes(prompts) {
-  const takes = path("takes");
-  await record(prompts, ({ text, language }, file) => call("POST", takes, { file, text, language })).finally(load);
+function recordTakes(prompts) {
+  const { person } = state;
+  return record(prompts, async (phrase, file) => {
+    const { take } = await addTake(person, phrase, file, askWhichItIs(phrase));
+    phrase.takes.push(take); // by which a later rename can be followed
+  });
 }
 
-function replay(phrase, take, index) {
-  const video = el("video", { className: "replay", src: path(`takes/${take}`), autoplay: true, loop: true, muted: true, controls: true, playsInline: true });
-  const remove = () => change("DELETE", path(`takes/${take}`));
-  return ask(`Take ${index + 1} of ${quoted(phrase)}`, video, [["Delete this take", remove, "danger"]], "Close").then(() => video.remove());
+function replay(phrase, take, number, isDamaged) {
+  const name = `${number} of ${quoted(phrase)}`;
+  const body = isDamaged
+    ? "This take is damaged and cannot be played. Delete it, and record another."
+    : el("video", { className: "replay", src: path(`takes/${take}`), autoplay: true, loop: true, muted: true, controls: true, playsInline: true });
+  const remove = () => undoable((send) => send("DELETE", path(`takes/${take}`)).then(() => `Take ${name} was deleted.`));
+  const confirm = () => ask(`Delete take ${name}?`, GRACE, [["Delete it", remove, "danger"]]);
+  return ask(`Take ${name}`, body, [["Delete this take…", confirm, "danger"]], "Close");
 }
+
+/** As the server compares phrases: letter case and spacing are free. */
+const folded = (text) => text.normalize().trim().split(/\s+/).join(" ").toUpperCase().toLowerCase();
 
 async function edit(phrase) {
   offerLanguages();
@@ -110,76 +147,59 @@ async function edit(phrase) {
   const shown = languageName(phrase.language);
   const language = el("input", { value: shown });
   language.setAttribute("list", "languages");
-  let next; // a question that the choice leads to
-  async function rename() {
-    const [to, tag] = [text.value.trim(), language.value === shown ? phrase.language : tagOf(language.value)];
-    const store = async () => {
-      const renamed = await call("PATCH", path("phrases", phrase), { to, tag });
-      await load();
-      return renamed;
-    };
-    const isNamed = (other) => other.text.toLowerCase() === to.split(/\s+/).join(" ").toLowerCase();
-    const twin = phrases.find((other) => !isSame(other, phrase) && isNamed(other) && other.language === tag);
-    if (twin) next = () => confirmJoining(phrase, twin, store);
-    else if (phrase.voice && !isNamed(phrase)) next = () => askAboutVoice(phrase, store);
-    else await store();
+  let reworded; // the phrase, if its voice now says something else
+
+  async function store() {
+    const [to, tag] = [text.value, language.value === shown ? phrase.language : tagOf(language.value).toLowerCase().replaceAll("_", "-")];
+    const isNamed = (other) => folded(other.text) === folded(to);
+    const twin = (await phrasesOf(state.person)).find((other) => !isSame(other, phrase) && isNamed(other) && other.language === tag);
+    if (twin) return confirmJoining(phrase, twin, () => rename(phrase, to, tag));
+    const renamed = await rename(phrase, to, tag);
+    if (phrase.voice && !isNamed(phrase) && !renamed.note) reworded = renamed;
   }
+
   await ask("Edit the phrase", [
     el("label", {}, "Text", text),
     el("label", {}, "Language", language),
     el("p", { className: "hint" }, "Its takes stay as they are. To mouth it in other words, erase it and add a new phrase."),
-  ], [["Save", rename], ["Erase…", () => (next = () => confirmErasing(phrase)), "quiet danger"]]);
-  await next?.();
+  ], [["Save", store], ["Erase…", () => confirmErasing(phrase), "quiet danger"]]);
+  if (!reworded) return;
+  const effect = `The recording still says ${quoted(phrase)}. Keep it only if that fits the new text.`;
+  await ask("Keep the recorded voice?", effect, [["Delete it", () => deleteVoice(reworded), "danger"]], "Keep it");
+}
+
+/** Gives the new `text` and `language`, and a `note` if it joined another phrase. */
+async function rename(phrase, to, tag) {
+  let renamed;
+  await undoable(async (send) => {
+    renamed = await send("PATCH", path("phrases", phrase), { to, tag });
+    return renamed.note && sentence(renamed.note);
+  });
+  const draft = draftOf(phrase);
+  if (draft) draft.phrase = { ...phrase, ...renamed };
+  return renamed;
 }
 
 function confirmJoining(phrase, twin, join) {
-  const voice = phrase.voice ? ", and its recorded voice will be erased" : "";
-  const effect = el("p", {}, `The takes of ${quoted(phrase)} will count as ${quoted(twin)}${voice}.`);
+  const voice = twin.voice ? `, and its recorded voice will give way to that of ${quoted(twin)}` : ", which will also take over its recorded voice";
+  const effect = `The takes of ${quoted(phrase)} will count as ${quoted(twin)}${phrase.voice ? voice : ""}.`;
   return ask(`${quoted(twin)} is already a phrase`, effect, [["Join them", join, "danger"]]);
 }
 
-function askAboutVoice(phrase, rename) {
-  const drop = async () => change("DELETE", path("voice", await rename()));
-  const effect = el("p", {}, `The recording still says ${quoted(phrase)}. Keep it only if that fits the new text.`);
-  return ask("Keep the recorded voice?", effect, [["Delete it", drop, "danger"], ["Keep it", rename, ""]]);
-}
-
 function confirmErasing(phrase) {
-  const loss = el("p", {}, `${quoted(phrase)} and its ${count(phrase.takes.length, "take")} will be erased for good.`);
-  return ask("Erase the phrase?", loss, [["Erase", () => change("DELETE", path("phrases", phrase)), "danger"]]);
+  const parts = [phrase.takes.length && count(phrase.takes.length, "take"), phrase.voice && "recorded voice"].filter(Boolean);
+  const loss = `${quoted(phrase)} will be erased${parts.length ? `, with its ${parts.join(" and its ")}` : ""}. ${GRACE}`;
+  const erase = () => undoable((send) => send("DELETE", path("phrases", phrase)).then(() => `${quoted(phrase)} was erased.`));
+  return ask("Erase the phrase?", loss, [["Erase", erase, "danger"]]);
 }
 
-async function editVoice(phrase) {
-  const address = path("voice", phrase);
-  let stop;
-  const toggle = button("Start recording", async () => {
-    if (!stop) {
-      toggle.disabled = true;
-      stop = await recordVoice().finally(() => (toggle.disabled = false));
-      if (!toggle.isConnected || !$("ask").open) return stop();
-      toggle.textContent = "Stop and save";
-      return toggle.focus();
-    }
-    const sound = stop();
-    [stop, toggle.textContent] = [undefined, "Start recording"];
-    await change("PUT", address, { file: await sound });
-    $("ask").close();
-  }, { className: "primary" });
-  const listen = button("Listen", () => say(phrase, state.person));
-  const remove = phrase.voice && button("Delete the recording", () => change("DELETE", address).then(() => $("ask").close()), { className: "danger" });
-  await ask(`The voice for ${quoted(phrase)}`, [
-    el("p", {}, "A carer, friend or relative can record the phrase. Without that, it is said by this device’s own offline voice, if it has one for the language."),
-    el("div", { className: "row" }, toggle, listen, remove),
-  ], [], "Close");
-  stop?.();
-}
-
-$("record-all").onclick = guarded(() => recordTakes(missingTakes().length ? missingTakes() : phrases));
+$("record-all").onclick = guarded(reloading(() => recordTakes(missingTakes().length ? missingTakes() : phrases)));
 $("use-phrases").onclick = () => rememberSource(BOOK);
 $("add-phrases").addEventListener("focusin", offerLanguages);
 $("add-phrases").onsubmit = guarded(async ({ target: { elements } }) => {
   const text = elements.text.value.split("\n").filter((line) => line.trim());
   if (!text.length) throw new Error("Type a phrase first.");
-  await change("POST", path("phrases"), { text, language: tagOf(elements.language.value) });
+  await call("POST", path("phrases"), { text, language: tagOf(elements.language.value) });
   elements.text.value = "";
+  await load();
 });

@@ -1,7 +1,7 @@
 // Read a video: upload it, and play it beside its transcript and the mouth's crop.
 
 import { LOST, Refusal, blobOf, call, linesOf, request } from "../parts/api.js";
-import { $, button, el, fill, guarded, save, sentence } from "../parts/dom.js";
+import { $, button, el, fill, guarded, reported, save, sentence } from "../parts/dom.js";
 import { Flipbook } from "../parts/flipbook.js";
 import { modelName, state, usableModels } from "../parts/state.js";
 import { isUnsure, showScope, wordElement } from "../parts/words.js";
@@ -18,6 +18,18 @@ export function enter(signal) {
   fill(models, usableModels().map((model) => el("option", { value: model.id, selected: model.id === chosen }, modelName(model))));
   describeModel();
   signal.addEventListener("abort", () => player.pause());
+}
+
+export function forgetPerson() {
+  job?.abort();
+  [lastFile, timed] = [undefined, []];
+  URL.revokeObjectURL(player.src);
+  player.removeAttribute("src");
+  player.load();
+  flipbook.clear();
+  for (const id of ["read-model", "transcript", "downloads", "file-name"]) fill($(id));
+  $("result").hidden = true;
+  $("mouth-only").checked = false;
 }
 
 const describeModel = () => showScope($("read-scope"), state.models.find(({ id }) => id === models.value));
@@ -72,7 +84,7 @@ function show(file, { parts, failure, several, files }, signal) {
   $("file-name").textContent = file.name;
   $("result").hidden = false;
   $("transcript-title").focus();
-  const convert = guarded(async () => play(await blobOf("POST", "page/preview", { file }, signal)));
+  const convert = reported(async () => play(await blobOf("POST", "page/preview", { file }, signal)));
   play(file, convert);
 }
 
@@ -85,14 +97,15 @@ function noteOn(words, failure) {
 function line(part, several) {
   const clock = `${Math.floor(part.start / 60)}:${String(Math.floor(part.start % 60)).padStart(2, "0")}`;
   const jump = button(clock, () => seek(part.start), { className: "quiet", "aria-label": `Play from ${clock}` });
-  if (!part.words) return el("li", {}, jump, el("span", { className: "unread" }, sentence(`not read: ${part.reason}`)));
+  const face = several && Number.isInteger(part.face) && el("span", { className: "hint" }, `Face ${part.face} `);
+  if (!part.words) return el("li", {}, jump, el("p", {}, face, el("span", { className: "unread" }, sentence(`not read: ${part.reason}`))));
   const words = part.words.flatMap((word) => {
     const element = Object.assign(wordElement(word), { onclick: () => seek(word.start) });
     element.dataset.start = word.start;
     timed.push({ ...word, element, face: part.face });
     return [element, " "];
   });
-  return el("li", {}, jump, el("p", { dir: "auto" }, several && el("span", { className: "hint" }, `Face ${part.face} `), words));
+  return el("li", {}, jump, el("p", { dir: "auto" }, face, words));
 }
 
 /** Browsers play few formats. `convert` is for the others. */
@@ -127,7 +140,7 @@ player.onplay = function animate() {
 
 $("choose").onclick = () => $("file").click();
 $("cancel-reading").onclick = () => job.abort();
-$("file").onchange = guarded(({ target }) => {
+$("file").onchange = reported(({ target }) => {
   const [file] = target.files;
   target.value = "";
   return file && read(file);
@@ -139,7 +152,7 @@ $("demo").onclick = guarded(async () => {
   const clip = await blobOf("GET", "page/demo", undefined, signal).finally(() => ($("reading").hidden = true));
   await read(new File([clip], "synthetic face.mp4", { type: clip.type }), false);
 });
-models.onchange = guarded(() => (describeModel(), lastFile && read(lastFile)));
+models.onchange = reported(() => (describeModel(), lastFile && read(lastFile)));
 
 // Anywhere on the page, since a miss would make the browser leave it to show the file.
 const holdsFiles = (event) => event.dataTransfer.types.includes("Files");
@@ -149,7 +162,7 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     $("drop").classList.toggle("over", type === "dragover" && holdsFiles(event));
   });
 }
-addEventListener("drop", guarded(({ dataTransfer: { files } }) => {
+addEventListener("drop", reported(({ dataTransfer: { files } }) => {
   if ($("read-view").hidden || !files.length) return;
   if (files.length > 1) throw new Error("Drop one video at a time.");
   return read(files[0]);

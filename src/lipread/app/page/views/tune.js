@@ -1,9 +1,11 @@
 // Tune to my face: record the prompts, tune in the background, and see what it gained.
 
 import { LOST, call, pathOf } from "../parts/api.js";
-import { $, ask, button, count, el, fill, guarded, sentence, setText } from "../parts/dom.js";
+import { ask } from "../parts/dialogs.js";
+import { $, button, count, el, fill, guarded, sentence, setText } from "../parts/dom.js";
 import { record } from "../parts/recorder.js";
 import { rememberSource, state } from "../parts/state.js";
+import { GRACE, undoable } from "../parts/undo.js";
 
 const POLL = 1500; // milliseconds
 
@@ -17,6 +19,11 @@ export function enter(signal) {
   showing = signal;
   signal.addEventListener("abort", () => clearTimeout(timer));
   return load();
+}
+
+export function forgetPerson() {
+  for (const id of ["tune-count", "prompts", "tune-state", "tune-outcome"]) fill($(id));
+  $("tune-use").hidden = $("tune-erase").hidden = true;
 }
 
 async function load() {
@@ -83,7 +90,8 @@ $("tune-record").onclick = guarded(() => recordAll(offered().filter((prompt) => 
 $("tune-start").onclick = guarded(() => call("POST", path()).then(load).then(() => $("tune-stop").focus()));
 $("tune-stop").onclick = guarded(() => call("DELETE", path("/run")).then(load));
 $("tune-use").onclick = () => rememberSource(tuning.model);
-$("tune-erase").onclick = () => {
-  const loss = el("p", {}, "The recorded sentences and the tuned model will be erased for good. The phrases stay.");
-  ask("Erase the tuning?", loss, [["Erase", () => call("DELETE", path()).then(load), "danger"]]);
-};
+$("tune-erase").onclick = guarded(async () => {
+  const erase = () => undoable((send) => send("DELETE", path()).then(() => "The tuning was erased."));
+  const loss = `The recorded sentences and the tuned model will be erased. The phrases stay. ${GRACE}`;
+  if (await ask("Erase the tuning?", loss, [["Erase", erase, "danger"]])) await load();
+});
