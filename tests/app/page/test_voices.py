@@ -44,11 +44,11 @@ def test_a_replaced_or_deleted_voice_comes_back(page, give_voice):
     press(page, "Voice: I am cold", "Delete the voice…", "Delete it")
     expect(notice(page)).to_have_text("The voice for “I am cold” was deleted.")
     expect(page.locator("#phrase-list")).not_to_contain_text("recorded voice")
-    press(page, "Undo")
+    expect(notice(page)).to_be_focused()
+    press(page, "Voice: I am cold", "Undo")  # the open dialog knows of no voice, but must still ask
     expect(page.locator("#phrase-list")).to_contain_text("recorded voice")
-    press(page, "Voice: I am cold")
     record(page)
-    press(page, "Stop", "Save…", "Replace it")
+    press(page, "Stop", "Save", "Replace it")
     expect(notice(page)).to_have_text("The voice for “I am cold” was replaced.")
     assert voice() != good
     press(page, "Undo")

@@ -145,7 +145,7 @@ export class Answer {
     if (this.#corrected === corrected) this.#corrected = undefined;
     if (this !== onScreen) return;
     this.restore();
-    ($("runners-up").querySelector("button") ?? $("said")).focus();
+    if (corrected === this.#shown) $("runners-up").querySelector("button")?.focus();
   }
 
   /** While the reading is still shown, its runners-up can bring the take back, so no notice is needed. */

@@ -10,6 +10,7 @@ export const GRACE = `You can undo this for ${MINUTES} minutes. After that it is
 
 const [notice, noticeText] = [$("notice"), $("notice-text")];
 let offers = []; // oldest first, each with its `key`, `text`, `owner` and `onUndone`
+let isNews = false; // no dialog has opened since the last offer
 
 /** One person's phrases never show under another's name. */
 const newest = () => offers.findLast(({ owner }) => !owner || owner.id === state.person?.id);
@@ -25,7 +26,8 @@ export async function undoable(change, { owner = state.person, onUndone } = {}) 
   const offer = { key, text, owner, onUndone };
   offers.push(offer);
   showNotice();
-  setTimeout(() => noticeText.focus()); // once the question has closed, so that a screen reader says it
+  noticeText.focus(); // so that a screen reader says it
+  isNews = true;
   setTimeout(() => withdraw(offer), MINUTES * 60_000);
 }
 
@@ -58,5 +60,10 @@ $("notice-undo").onclick = guarded(async () => {
   redraw();
 });
 
-new MutationObserver(showNotice).observe(document.body, { subtree: true, attributeFilter: ["open"] });
+// The dialogs that asked about a change close after it, and each takes the focus back.
+new MutationObserver((changes) => {
+  if (changes.some(({ target }) => target.open)) isNews = false;
+  showNotice();
+  if (isNews) noticeText.focus();
+}).observe(document.body, { subtree: true, attributeFilter: ["open"] });
 new ResizeObserver(() => requestAnimationFrame(() => document.documentElement.style.setProperty("--notice", `${notice.offsetHeight}px`))).observe(notice);

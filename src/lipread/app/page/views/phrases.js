@@ -16,7 +16,8 @@ const NO_FINDINGS = { odd: [], damaged: [], notes: [] };
 
 let phrases = [];
 let findings = NO_FINDINGS; // `pairs` of phrases that look alike, `odd` and `damaged` takes, and `notes` on the damage
-let loading;
+let showing; // the view's signal
+let reviewed; // the list that was last sent for review, as JSON
 let drawn; // what the list shows, as JSON
 
 const path = (...details) => pathOf(state.person, ...details);
@@ -27,7 +28,7 @@ const reloading = (action) => () => action().finally(load);
 export const needsPerson = true;
 
 export async function enter(signal) {
-  signal.addEventListener("abort", () => loading?.abort());
+  [showing, reviewed] = [signal, undefined];
   const [starters] = await Promise.all([call("GET", "v1/starters", undefined, signal), load()]);
   if (!$("starters").children.length) fill($("starters"), starters.map(starterRow));
 }
@@ -39,18 +40,18 @@ export function forgetPerson() {
 }
 
 async function load() {
-  loading?.abort();
-  const { signal } = (loading = new AbortController());
-  phrases = await phrasesOf(state.person, signal);
+  phrases = await phrasesOf(state.person, showing);
   show();
-  review(signal);
+  if (JSON.stringify(phrases) !== reviewed) review();
 }
 
-/** The list is of use without either answer, so a failure only leaves its findings out. */
-async function review(signal) {
-  const fetched = (part) => call("GET", path(part), undefined, signal).catch(() => {});
-  const [confusions, damage] = await Promise.all(["confusions", "damage"].map(fetched));
-  if (signal.aborted) return;
+/** Both checks read the whole book, so they go one at a time. A failure only leaves its findings out. */
+async function review() {
+  const [signal, { person }] = [showing, state];
+  const list = (reviewed = JSON.stringify(phrases));
+  const fetched = (part) => call("GET", pathOf(person, part), undefined, signal).catch(() => {});
+  const [confusions, damage] = [await fetched("confusions"), await fetched("damage")];
+  if (signal.aborted || list !== reviewed) return;
   findings = { pairs: confusions?.pairs, odd: confusions?.odd_takes ?? [], damaged: damage?.takes ?? [], notes: damage?.notes ?? [] };
   showFindings();
   show();

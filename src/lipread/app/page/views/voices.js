@@ -1,7 +1,7 @@
 // The dialog in which a phrase's voice is recorded, heard, saved and deleted.
 
 import { call, pathOf } from "../parts/api.js";
-import { askWhichItIs, followingRename, isSame, quoted, sharesTake } from "../parts/book.js";
+import { askWhichItIs, followingRename, isSame, phrasesOf, quoted, sharesTake } from "../parts/book.js";
 import { ask, closeAround } from "../parts/dialogs.js";
 import { button, el, fill } from "../parts/dom.js";
 import { state } from "../parts/state.js";
@@ -11,7 +11,7 @@ import { LONGEST_VOICE, hush, playSound, recordVoice, say } from "../parts/voice
 const drafts = new Set(); // recordings that are not saved, each with its `person`, `phrase` and `sound`
 
 export const draftOf = (phrase, person = state.person) =>
-  [...drafts].find((draft) => draft.person.id === person.id && (isSame(draft.phrase, phrase) || sharesTake(draft.phrase, phrase)));
+  [...drafts].findLast((draft) => draft.person.id === person.id && (isSame(draft.phrase, phrase) || sharesTake(draft.phrase, phrase)));
 
 export async function editVoice(phrase) {
   const { person } = state;
@@ -29,7 +29,7 @@ export async function editVoice(phrase) {
     } else if (draft) {
       status.textContent = `${news} This recording is not saved yet.`.trim();
       fill(row,
-        phrase.voice ? main("Save…", () => confirmReplacing(draft)) : main("Save", () => save(draft, call).then(close)),
+        main("Save", () => save(draft)),
         button("Listen", () => playSound(draft.sound)),
         button("Discard…", () => confirmDiscarding(draft), { className: "danger" }));
     } else {
@@ -54,16 +54,10 @@ export async function editVoice(phrase) {
     }
   }
 
-  async function save(draft, send) {
-    const put = (current) => send("PUT", pathOf(person, "voice", current), { file: draft.sound });
-    await followingRename(person, phrase, put, askWhichItIs(phrase));
+  async function save(draft) {
+    if (!(await followingRename(person, phrase, (current) => putVoice(current, draft), askWhichItIs(phrase)))) return;
     drafts.delete(draft);
-  }
-
-  async function confirmReplacing(draft) {
-    const replace = (send) => save(draft, send).then(() => `The voice for ${quoted(phrase)} was replaced.`);
-    const action = () => undoable(replace, { onUndone: () => drafts.add(draft) });
-    if (await ask("Replace the recorded voice?", GRACE, [["Replace it", action, "danger"]])) close();
+    close();
   }
 
   async function confirmDiscarding(draft) {
@@ -83,6 +77,15 @@ export async function editVoice(phrase) {
   hush();
   microphone?.abort();
   await recording?.catch(() => {}); // its button reports the failure
+}
+
+/** Gives whether it was stored. It looks for an old voice anew, since Undo or another tab may have added one. */
+async function putVoice(phrase, draft) {
+  const put = (send) => send("PUT", pathOf(draft.person, "voice", phrase), { file: draft.sound });
+  const hasVoice = (await phrasesOf(draft.person)).some((each) => isSame(each, phrase) && each.voice);
+  if (!hasVoice) return put(call).then(() => true);
+  const replace = (send) => put(send).then(() => `The voice for ${quoted(phrase)} was replaced.`);
+  return ask("Replace the recorded voice?", GRACE, [["Replace it", () => undoable(replace, { onUndone: () => drafts.add(draft) }), "danger"]]);
 }
 
 export const deleteVoice = (phrase) =>
