@@ -8,6 +8,8 @@ from helpers import rgb_frames
 from playwright.sync_api import expect
 from serving import amid_stillness, chromium, find_chromium, write_fake_camera
 
+from lipread.phrases.book import PhraseBook
+
 expect.set_options(timeout=30_000)
 
 # A browser without a screen has no voices. This one notes which voice says what.
@@ -71,17 +73,23 @@ def page(browser, host):
     assert not faults
 
 
-@pytest.fixture
-def ben(api, page, grid):
-    """The API's path for the page's person, whose book holds three real clips as phrases."""
-    id = api.post("v1/people", data={"name": "Ben"}).json()["id"]
+@pytest.fixture(scope="session")
+def bens_book(grid, tmp_path_factory):
+    """Three real clips as phrases."""
+    book = PhraseBook(path := tmp_path_factory.mktemp("ben") / "ben.lipbook")
     for name, text, language in [
         ("bbaf2n", "I am cold", "en"),
         ("lbad7s", "Daghang salamat", "ceb"),
         ("swab6n", "Water, please", "en"),
     ]:
-        fields, video = {"text": text, "language": language}, grid / "s1" / f"{name}.mp4"
-        api.post(f"v1/people/{id}/takes", data=fields, files={"file": video.read_bytes()})
+        book.add(grid / "s1" / f"{name}.mp4", text, language)
+    return path.read_bytes()
+
+
+@pytest.fixture
+def ben(api, page, bens_book):
+    """The API's path for the page's person."""
+    id = api.post("v1/people", data={"name": "Ben"}, files={"backup": bens_book}).json()["id"]
     page.add_init_script(f"localStorage.person ??= '\"{id}\"'")
     return f"v1/people/{id}"
 

@@ -95,7 +95,7 @@ def test_a_phrase_is_shown_corrected_and_put_back(page, api, ben, listed, camera
     expect(final_answer(page)).to_have_text("Daghang salamat")
     expect(page.locator("#answer-note")).to_have_text("Cebuano")
     expect(page.locator("#who")).to_contain_text("Ben")
-    press(page, "Say it aloud")
+    press(page, "Reading: tap to pause", "Say it aloud")  # so that the clip is not read again
     expect(page.locator("#answer-status")).to_contain_text("no offline Cebuano voice")
     press(page, "Water, please")
     expect(page.locator("#answer-status")).to_have_text("Kept as a new take.")
@@ -124,7 +124,8 @@ def test_a_double_tap_on_undo_says_and_stores_nothing(page, ben, listed, camera,
     page.set_viewport_size(KIOSK)
     page.add_init_script("localStorage['hands-free kiosk'] = true")
     page.goto("#kiosk")
-    press(page, "Water, please")
+    expect(final_answer(page)).to_have_text("Daghang salamat")
+    press(page, "Reading: tap to pause", "Water, please")
     expect(page.locator("#answer-status")).to_have_text("Kept as a new take.")
     taps(page, [button(page, "Undo"), button(page, "I am cold")], gap=0.3)
     expect(final_answer(page)).to_have_text("Daghang salamat")

@@ -1,5 +1,26 @@
+import pytest
 from playwright.sync_api import expect
 from pressing import alert, button, flaws, notice, press, question, set_hidden
+
+# Chromium's own microphone beeps too briefly to pass for a voice, so its sound becomes a tone.
+MICROPHONE = """
+window.volume = 0.3;
+const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+navigator.mediaDevices.getUserMedia = async (wanted) => {
+  (await open(wanted)).getTracks().forEach((track) => track.stop());
+  const audio = new AudioContext();
+  const [tone, sink] = [new OscillatorNode(audio), audio.createMediaStreamDestination()];
+  tone.connect(new GainNode(audio, { gain: volume })).connect(sink);
+  tone.start();
+  await audio.resume();
+  return sink.stream;
+};
+"""
+
+
+@pytest.fixture(autouse=True)
+def microphone(page):
+    page.add_init_script(MICROPHONE)
 
 
 def status(page):
@@ -53,6 +74,19 @@ def test_a_replaced_or_deleted_voice_comes_back(page, give_voice):
     assert voice() != good
     press(page, "Undo")
     expect(page.locator("#phrase-list")).to_contain_text("recorded voice · new voice not saved yet")
+    assert voice() == good
+
+
+def test_a_muted_recording_leaves_the_voice_as_it_was(page, give_voice):
+    voice = give_voice("I am cold")
+    good = voice()
+    page.goto("#phrases")
+    page.evaluate("volume = 0")
+    press(page, "Voice: I am cold")
+    record(page)
+    press(page, "Stop", "Save", "Replace it")
+    expect(alert(page)).to_contain_text("The recording is silent")
+    expect(notice(page)).to_be_hidden()
     assert voice() == good
 
 

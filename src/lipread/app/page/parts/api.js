@@ -5,9 +5,9 @@ import { sentence } from "./dom.js";
 export const LOST = "The connection to lipread was lost. Check that it is still running.";
 
 export class Refusal extends Error {
-  constructor({ message, code, param }) {
+  constructor({ message, code, param }, status) {
     super(sentence(message));
-    Object.assign(this, { code, param });
+    Object.assign(this, { code, param, status });
   }
 }
 
@@ -17,7 +17,7 @@ export async function request(method, path, fields, signal) {
   const body = pairs.some(([, value]) => value instanceof Blob) ? new FormData() : new URLSearchParams();
   for (const pair of pairs) body.append(...pair);
   const response = await connected(fetch(path, { method, body: fields && body, signal }));
-  if (!response.ok) throw new Refusal((await connected(response.json())).error);
+  if (!response.ok) throw new Refusal((await connected(response.json())).error, response.status);
   return response;
 }
 

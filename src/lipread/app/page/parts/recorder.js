@@ -6,7 +6,7 @@ import { Stage } from "./stage.js";
 
 const TICK = 700; // milliseconds
 const PATIENCE = 20_000; // milliseconds, for a clear view and then for a take
-const BAD_TAKE = ["refused", "bad_video", "too_large"]; // errors that sending it again would not mend
+const BAD_TAKE = [400, 413]; // statuses that sending it again would not mend
 
 const stage = new Stage($("recorder-stage"));
 const [dialog, go, skip] = ["recorder", "recorder-go", "recorder-skip"].map($);
@@ -40,7 +40,7 @@ export async function record(prompts, keep) {
       await keep(prompts[index], unsent);
       [index, unsent] = [index + 1, undefined];
     } catch (error) {
-      if (BAD_TAKE.includes(error.code)) unsent = undefined;
+      if (BAD_TAKE.includes(error.status)) unsent = undefined;
       throw error;
     } finally {
       saving = undefined;
