@@ -32,11 +32,7 @@ def crop(
     footage = Footage(video, mouth, fps, face)
     try:
         with written_whole(out) as scratch:
-            write_frames(
-                scratch,
-                crop_utterances(footage, spec, threshold=0),
-                spec.fps,
-            )
+            write_frames(scratch, crop_utterances(footage, spec, threshold=0), spec.fps, origin=0)
     except VideoError as error:
         raise VideoError(f"{video}: {error}") from error
     if footage.lost_end:

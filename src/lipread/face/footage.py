@@ -13,7 +13,7 @@ from lipread.video.frame import Frame
 from lipread.video.source import Source, read_frames
 
 # Raise this whenever the same video would give different crops: cached ones are then made anew.
-FRONT_END_VERSION = 2
+FRONT_END_VERSION = 3
 
 _BYSTANDER = 0.5  # of the largest face's width
 
@@ -22,7 +22,7 @@ Watcher = Callable[[float], object]  # is told what share of a video has been re
 
 @dataclass
 class Footage:
-    """A video, or its part from `start` to `end` seconds."""
+    """A video, or its part from `start` to `end` seconds on a player's clock."""
 
     source: Source
     mouth: bool = False  # the pictures are already mouth crops
@@ -35,6 +35,7 @@ class Footage:
     progress: Watcher | None = None
     on_utterance: Callable[[MouthTrack], object] | None = None  # is shown each, before it is read
     # Known as far as it has been read:
+    first_time: float = field(default=0.0, init=False)  # of the first frame
     duration: float = field(default=0.0, init=False)  # up to the end of the last frame
     widths: dict[int, float] = field(default_factory=dict, init=False)  # each face's greatest
     picture: Moment | None = field(default=None, init=False)  # if there is just one frame
@@ -74,10 +75,12 @@ class Footage:
                 chosen = [seen for seen in moment if seen.face == self.face]
                 moment = chosen or [Sighting(moment[0].time, None)]
             self.picture = None if frames else moment
+            self.first_time = self.first_time if frames else moment[0].time
             frames, dark = frames + 1, dark + moment[0].in_the_dark
             yield moment
         if not frames:
-            raise VideoError(f"the video has no frames from {self.start:g} s on")
+            until = f"to {self.end:g} s" if self.end < math.inf else "on"
+            raise VideoError(f"the video has no frames from {self.start:g} s {until}")
         if not self.widths and dark > frames / 2:
             raise VideoError(f"no face found: {TOO_DARK}")
         if not self.widths:
@@ -88,7 +91,7 @@ class Footage:
 
     def _frames(self) -> Iterator[Frame]:
         frames = read_frames(self.source, self.fps, skip_to=self.start)
-        last = -1 / self.fps
+        last = -math.inf
         try:
             for frame in frames:
                 stop_if_abandoned()
@@ -97,7 +100,8 @@ class Footage:
                 if self.progress and frame.share is not None:
                     self.progress(frame.share)
                 if frame.time > last:
-                    self.duration, last = frame.time + min(frame.time - last, 0.2), frame.time
+                    lasts = frame.time - last if self.duration else 1 / self.fps
+                    self.duration, last = frame.time + min(lasts, 0.2), frame.time
                     if frame.time >= self.start:
                         yield frame
         except CutShortError as error:

@@ -6,13 +6,17 @@ from typing import Any, BinaryIO, TypeAlias
 
 import av
 from av.container import InputContainer
+from av.stream import Disposition
 
 from lipread.errors import VideoError
 from lipread.video.frame import MAX_SIDE, check_size
 
+RESTART = 0.2  # seconds: a longer step back in time is where files were joined
+
 _SIZE_LIMIT = {"max_pixels": str(MAX_SIDE**2)}  # FFmpeg checks it before it allocates a frame
 # Before PyAV 19, which needs Python 3.12, a title that is not UTF-8 stops a file from opening.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+_OWN_ZERO = {"mov", "matroska"}  # with MP4 and WebM: formats whose timestamps count from the start
 _FASTEST_CAMERA = 2000  # frames a second
 _TS_PACKETS = (188, 192, 204)  # bytes
 _BLOCK_TRIMMINGS = 64  # bytes: a browser's recording has no index, and ends with its last block
@@ -36,17 +40,49 @@ def open_container(file: BinaryIO) -> InputContainer:
     return container
 
 
+def format_of(container: InputContainer) -> str:
+    """Return the first of FFmpeg's names for the format: "mov" for MP4, "matroska" for WebM."""
+    return container.format.name.split(",")[0]
+
+
 def video_stream(container: InputContainer) -> av.VideoStream:
-    for stream in container.streams.video:
-        if not stream.disposition & av.stream.Disposition.attached_pic:
-            if (decoder := stream.codec_context) is None:
-                raise VideoError("the video's codec is not supported")
-            check_size(decoder.width, decoder.height)
-            decoder.options = dict(_SIZE_LIMIT)
-            return stream
-    if container.streams.audio:
+    """Return the video track that a player shows: the default one, or else the first that moves."""
+    videos = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not videos and container.streams.audio:
         raise VideoError("the file has sound but no video")
-    raise VideoError("not a video file")
+    if not videos:
+        raise VideoError("not a video file")
+    stream = max(videos, key=lambda video: (_is_default(video), video.frames != 1))
+    if (decoder := stream.codec_context) is None:
+        raise VideoError("the video's codec is not supported")
+    check_size(decoder.width, decoder.height)
+    decoder.options = dict(_SIZE_LIMIT)
+    return stream
+
+
+def sound_stream(container: InputContainer) -> av.AudioStream | None:
+    """Return the sound track that a player plays: the default one, or else the first."""
+    return max(container.streams.audio, key=_is_default, default=None)
+
+
+def clock_origin(container: InputContainer, video: av.VideoStream) -> float | None:
+    """Return the timestamp, in seconds, at which a player's clock shows 0, if the header tells.
+
+    MP4 and Matroska files state it, and browsers keep to it. In other formats, such as MPEG-TS,
+    timestamps start anywhere, and players count from the picture or the sound, whichever is first.
+    """
+    if format_of(container) in _OWN_ZERO:
+        return 0.0
+    starts = (
+        float(stream.start_time * stream.time_base)
+        for stream in (video, sound_stream(container))
+        if stream is not None and stream.start_time is not None and stream.time_base
+    )
+    return min(starts, default=None)
+
+
+def _is_default(stream: av.stream.Stream) -> bool:
+    return bool(stream.disposition & Disposition.default)
 
 
 def has_true_times(stream: av.VideoStream) -> bool:

@@ -12,8 +12,11 @@ from av.container import InputContainer
 from lipread.errors import CutShortError, NoPicturesError, VideoError
 from lipread.parallel import own_cores
 from lipread.video.container import (
+    RESTART,
     Packet,
+    clock_origin,
     declared_end,
+    format_of,
     has_true_times,
     lacks_its_tail,
     open_container,
@@ -25,14 +28,13 @@ from lipread.video.planes import Framer
 _MAX_MISSING = 0.5  # seconds by which a whole file may end before its header says
 _INDEXED = {"mov", "matroska", "avi", "flv", "asf", "mpeg"}  # in others a seek can overshoot
 _SEEK_MARGIN = 10.0  # seconds: MPEG resumes at the key frame after the target
-_RESTART = 0.2  # seconds: a longer step back in time is where files were joined
 _TAIL = 6  # steps of reading and decoding, within which damage counts as being at the end
 _WORTH_THREADS = 800_000  # pixels in a frame
 _MAX_THREADS = 4  # each holds frames of its own
 
 
 def decode(file: BinaryIO, fps: float, skip_to: float = 0.0) -> Iterator[Frame]:
-    """Frames timed from the first one, by their timestamps and never by the declared rate.
+    """Yield frames on a player's clock, timed by their timestamps and never by the declared rate.
 
     `fps` is for a stream that has no times. Frames before `skip_to` seconds may be left out.
     """
@@ -45,8 +47,9 @@ def decode(file: BinaryIO, fps: float, skip_to: float = 0.0) -> Iterator[Frame]:
         clock = _Clock(container, stream, fps)
         framer = Framer(float(stream.sample_aspect_ratio or 1))
         torn = deque[bool](maxlen=_TAIL)
-        can_skip = clock.tick and container.format.name.split(",")[0] in _INDEXED
-        pictures = _pictures(container, stream, skip_to if can_skip else 0, torn)
+        can_skip = clock.tick and format_of(container) in _INDEXED and skip_to > _SEEK_MARGIN
+        seek_to = (clock.origin or 0) + skip_to - _SEEK_MARGIN if can_skip else None
+        pictures = _pictures(container, stream, seek_to, torn)
         for picture, following in pairwise(chain(pictures, [None])):
             assert picture
             time = clock.time_of(picture, following)
@@ -61,30 +64,46 @@ def decode(file: BinaryIO, fps: float, skip_to: float = 0.0) -> Iterator[Frame]:
 
 
 class _Clock:
+    """Turns timestamps into the seconds that a player shows."""
+
     def __init__(self, container: InputContainer, stream: av.VideoStream, fps: float) -> None:
         self.tick = float(stream.time_base or 0) * has_true_times(stream)
         # An AVI stores only the order of decoding. FFmpeg guesses the rest, wrongly for B-frames.
-        self.field = "dts" if container.format.name == "avi" else "pts"
+        self.field = "dts" if format_of(container) == "avi" else "pts"
         self.interval = 1 / fps
-        self.origin: float | None = None
+        self.origin = clock_origin(container, stream)
+        if self.origin is not None and self.field == "dts":  # frames come out this much later
+            self.origin += stream.codec_context.reorder_depth / float(stream.guessed_rate or fps)
         self.time: float | None = None
         self.end = 0.0  # of the last frame, on the file's own clock
 
     def time_of(self, picture: av.VideoFrame, following: av.VideoFrame | None) -> float:
         if 0.001 < (lasts := picture.duration * self.tick) < 1:
             self.interval = lasts
-        time = 0.0 if self.time is None else self.time + self.interval
         stamp, upcoming = self._stamp(picture), self._stamp(following)
-        if stamp is not None and upcoming is not None and self.origin is not None:
-            last = self.origin + (self.time or 0)
-            if last < upcoming and not last <= stamp <= upcoming:  # damaged, in this frame alone
-                stamp = (last + upcoming) / 2
-        if stamp is not None:
-            if self.origin is None or stamp - self.origin < (self.time or 0) - _RESTART:
-                self.origin = stamp - time
-            time = stamp - self.origin
+        if stamp is None:
+            time = 0.0 if self.time is None else self.time + self.interval
+        elif self.time is None:
+            time = self._first_time(stamp, upcoming)
+        else:
+            time = self._later_time(stamp, upcoming, self.time)
         self.time, self.end = time, (self.origin or 0) + time + max(lasts, self.interval)
         return time
+
+    def _first_time(self, stamp: float, upcoming: float | None) -> float:
+        if upcoming is not None and upcoming < stamp - RESTART:  # damaged, in this frame alone
+            stamp = upcoming - self.interval
+        self.origin = stamp if self.origin is None else min(self.origin, stamp)
+        return stamp - self.origin
+
+    def _later_time(self, stamp: float, upcoming: float | None, previous: float) -> float:
+        if upcoming is not None and self.origin is not None:
+            last = self.origin + previous
+            if last < upcoming and not last <= stamp <= upcoming:  # damaged, in this frame alone
+                stamp = (last + upcoming) / 2
+        if self.origin is None or stamp - self.origin < previous - RESTART:
+            self.origin = stamp - (previous + self.interval)
+        return stamp - self.origin
 
     def _stamp(self, picture: av.VideoFrame | None) -> float | None:
         ticks = getattr(picture, self.field, None)
@@ -92,17 +111,17 @@ class _Clock:
 
 
 def _pictures(
-    container: InputContainer, stream: av.VideoStream, skip_to: float, torn: deque[bool]
+    container: InputContainer, stream: av.VideoStream, seek_to: float | None, torn: deque[bool]
 ) -> Iterator[av.VideoFrame]:
     """Damage is passed over, so the tracker sees a gap. Each step notes in `torn` if it met any."""
     last = None
     try:
-        if skip_to > _SEEK_MARGIN:
+        if seek_to is not None and stream.time_base:
             for first in islice(container.decode(stream), 1):
                 yield first  # it sets the clock
-                start = float((first.pts or 0) * (stream.time_base or 0))
+                target = max(int(seek_to / stream.time_base), first.pts or 0)
                 with suppress(av.FFmpegError):  # a pipe cannot seek, and is decoded through
-                    container.seek(int((start + skip_to - _SEEK_MARGIN) * av.time_base))
+                    container.seek(target, stream=stream)
         for packet in container.demux():
             if packet.size:  # an empty one, which repeats a frame, would end the decoding
                 last = packet

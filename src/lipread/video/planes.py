@@ -5,10 +5,12 @@ from functools import cache
 from typing import Any
 
 import av
+import cv2
 import numpy as np
+from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import VideoReformatter
 
-from lipread.video.frame import Floats, Frame
+from lipread.video.frame import Floats, Frame, Pixels
 
 _PLANAR_YUV = re.compile(r"yuvj?(?:420|422|444)p(?:(1[02])le)?")
 _RED_AND_BLUE_LUMA = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # by AVColorSpace: BT.709, BT.2020
@@ -20,29 +22,40 @@ class Framer:
     def __init__(self, pixel_aspect: float = 1.0) -> None:
         self.aspect = pixel_aspect
         self.converter = VideoReformatter()
-        self.turns: dict[int, int] = {}  # by the rotation that FFmpeg reports
 
     def __call__(self, picture: av.VideoFrame, time: float, share: float | None) -> Frame:
-        if (rotation := picture.rotation) not in self.turns:
-            self.turns[rotation] = _quarter_turns(picture) if rotation else 0
-        turns = self.turns[rotation]
+        planes, to_rgb, bits = self._planes(picture)
+        is_mirrored, turns = _orientation(picture)
+        if is_mirrored:
+            planes = tuple(np.asarray(cv2.flip(plane, 1)) for plane in planes)
+        return Frame(time, planes, to_rgb, turns, self.aspect, bits, share)
+
+    def _planes(self, picture: av.VideoFrame) -> tuple[tuple[Pixels, ...], Floats | None, int]:
+        """Return the planes, the matrix from them to RGB if they are YUV, and a sample's bits."""
         if not (yuv := _PLANAR_YUV.fullmatch(picture.format.name)):
             rgb = self.converter.reformat(picture, format="rgb24", threads=1).to_ndarray()
-            return Frame(time, (np.asarray(rgb, np.uint8),), None, turns, self.aspect, share=share)
+            return (np.asarray(rgb, np.uint8),), None, 8
         bits = int(yuv[1] or 8)
         sample: Any = np.uint8 if bits == 8 else np.uint16
         planes = tuple(
             np.asarray(plane).view(sample).reshape(plane.height, -1)[:, : plane.width]
             for plane in picture.planes
         )
-        to_rgb = _yuv_to_rgb(picture.colorspace, picture.color_range == _FULL_RANGE)
-        return Frame(time, planes, to_rgb, turns, self.aspect, bits, share)
+        return planes, _yuv_to_rgb(picture.colorspace, picture.color_range == _FULL_RANGE), bits
 
 
-def _quarter_turns(picture: av.VideoFrame) -> int:
-    """By which way is down, since FFmpeg's angle takes a mirroring for half a turn."""
-    matrix = np.frombuffer(bytes(picture.side_data["DISPLAYMATRIX"]), np.int32)
-    return round(float(np.angle(complex(matrix[4], -matrix[1]), deg=True)) / 90) % 4
+def _orientation(picture: av.VideoFrame) -> tuple[bool, int]:
+    """Return whether a player mirrors the picture, and its anticlockwise quarter turns after that.
+
+    The display matrix's first two rows are where the stored right and down point on the screen.
+    """
+    # `picture.side_data` would make a reference cycle, which keeps the picture in memory.
+    if (side := SideDataContainer(picture).get("DISPLAYMATRIX")) is None:
+        return False, 0
+    matrix = np.frombuffer(bytes(side), np.int32)
+    right, down = complex(*matrix[0:2]), complex(*matrix[3:5])
+    turns = round(float(np.angle(1j * down.conjugate(), deg=True)) / 90) % 4
+    return (right.conjugate() * down).imag < 0, turns
 
 
 @cache
