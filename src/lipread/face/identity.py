@@ -1,41 +1,55 @@
 """Give each face a number that outlasts a cut, or a spell out of view.
 
-A face is known again by its looks and by where it was. That tells apart the few people
-in one video. It is no face recogniser, and nothing of it is kept.
+A face that is followed keeps its number, however it moves. After a break it is known again by its
+looks and by where it was. That tells apart the few people in one video. It is no face recogniser,
+and nothing of it is kept.
 """
 
 from collections import deque
 from dataclasses import dataclass, field, replace
 
-import cv2
-
-from lipread.face.likeness import Look
+from lipread.face.likeness import Portrait
 from lipread.face.sighting import Sighting
 
 _ANOTHER_PERSON = 0.45  # unlikeness: high, as one person with two numbers is the worse fault
 _SAME_PLACE = 0.02  # what a face may be more unlike for being where the person was
-_CUT = 0.08  # change in a portrait from one frame to the next, over its brightness
 _GLIMPSE = 0.3  # seconds: a face seen for less may be a glitch, and yields to the next in its place
-_LOOKS, _BETWEEN_LOOKS = 32, 1.5  # remembered of a person, and seconds from one to the next
+_PORTRAITS, _BETWEEN_PORTRAITS = 32, 1.5  # remembered of a person, and seconds between two
 _MAX_PEOPLE = 64  # remembered
 
 
 @dataclass
 class _Person:
     last: Sighting
-    looks: deque[Look] = field(default_factory=lambda: deque(maxlen=_LOOKS))
+    latest: Portrait | None = None  # the last one that was not blank
+    is_hidden: bool = False  # a blank portrait has come since, so the next may be anyone's
+    portraits: deque[Portrait] = field(default_factory=lambda: deque(maxlen=_PORTRAITS))
 
     def see(self, sighting: Sighting) -> None:
         self.last = sighting
-        is_due = not self.looks or sighting.time - self.looks[-1].time >= _BETWEEN_LOOKS
-        if sighting.portrait is not None and is_due:
-            self.looks.append(_look(sighting))
+        if (portrait := sighting.portrait) is None:
+            return
+        self.is_hidden = portrait.is_blank
+        if not portrait.is_blank:
+            self.latest = portrait
+            if not self.portraits or portrait.time - self.portraits[-1].time >= _BETWEEN_PORTRAITS:
+                self.portraits.append(portrait)
 
-    def unlike(self, sighting: Sighting, look: Look) -> float:
-        if self.last.time - self.looks[0].time < _GLIMPSE and sighting.overlaps(self.last):
+    def goes_on_as(self, sighting: Sighting) -> bool:
+        """Return whether the next frame of its trail shows it too, and not a cut to another."""
+        if (portrait := sighting.portrait) is None or portrait.is_blank:
+            return True
+        return not self.is_hidden and self.latest is not None and portrait.follows_from(self.latest)
+
+    def unlike(self, sighting: Sighting) -> float:
+        portrait, is_in_place = sighting.portrait, sighting.overlaps(self.last)
+        assert portrait
+        if self.latest is None or portrait.is_blank:  # only the place is left to go by
+            return _ANOTHER_PERSON - _SAME_PLACE * is_in_place
+        is_glimpse = self.last.time - self.portraits[0].time < _GLIMPSE
+        if is_in_place and (is_glimpse or portrait.follows_from(self.latest)):
             return 0.0
-        looks = [*self.looks, *([] if self.last.portrait is None else [_look(self.last)])]
-        return min(map(look.unlike, looks)) - _SAME_PLACE * sighting.overlaps(self.last)
+        return min(map(portrait.unlike, [*self.portraits, self.latest])) - _SAME_PLACE * is_in_place
 
 
 class Roster:
@@ -51,7 +65,7 @@ class Roster:
         self._numbers = {
             trail: number
             for trail, number in self._numbers.items()
-            if trail in by_trail and not _is_cut(self._people[number].last, by_trail[trail])
+            if trail in by_trail and self._people[number].goes_on_as(by_trail[trail])
         }
         if len(self._numbers) < len(by_trail):
             # One that comes out from behind another has to wait for its next portrait.
@@ -70,12 +84,11 @@ class Roster:
         return sorted(numbered, key=lambda sighting: sighting.face)
 
     def _identify(self, arrivals: dict[int, Sighting]) -> None:
-        looks = {trail: _look(sighting) for trail, sighting in arrivals.items()}
         pairs = [
-            (person.unlike(arrivals[trail], look), trail, number)
+            (person.unlike(sighting), trail, number)
             for number, person in self._people.items()
             if number not in self._numbers.values()
-            for trail, look in looks.items()
+            for trail, sighting in arrivals.items()
         ]
         for unlikeness, trail, number in sorted(pairs):
             is_free = trail not in self._numbers and number not in self._numbers.values()
@@ -84,16 +97,3 @@ class Roster:
         for trail in sorted(arrivals, key=lambda trail: arrivals[trail].place.real):
             if trail not in self._numbers:
                 self._numbers[trail], self._count = self._count, self._count + 1
-
-
-def _look(sighting: Sighting) -> Look:
-    assert sighting.portrait is not None
-    return Look(sighting.time, sighting.portrait)
-
-
-def _is_cut(before: Sighting, after: Sighting) -> bool:
-    """The tracker fits the mesh on both sides of any jump, so both have portraits."""
-    if before.portrait is None or after.portrait is None:
-        return False
-    change = cv2.norm(before.portrait, after.portrait, cv2.NORM_L1)
-    return change > _CUT * cv2.norm(before.portrait, cv2.NORM_L1)

@@ -12,11 +12,15 @@ _SLOW = 0.055  # seconds between frames, from which the mesh is cheap enough to 
 
 
 def interpolate(before: Sighting, frames: list[Frame], after: Sighting) -> list[Sighting] | None:
-    """The sightings in between, unless the nose slips out of place in one of them."""
+    """Return the sightings in between, unless there is a cut, or the nose slips out of place."""
     assert before.region
     assert after.region
     assert before.points is not None
     assert after.points is not None
+    assert before.portrait
+    assert after.portrait
+    if frames and not after.portrait.follows_from(before.portrait):
+        return None
     first, last = _nose(before), _nose(after)
     tolerance = _MAX_SLIP * (cv2.norm(first) + cv2.norm(last)) / 2 + 1e-6
     is_slow = after.time - before.time > _SLOW * (len(frames) + 1)

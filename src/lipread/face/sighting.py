@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lipread.face.likeness import Portrait
 from lipread.face.mesh import ANCHORS, LEFT_EYE, LIP_EDGES, NOSE, RIGHT_EYE
 from lipread.video.frame import Frame, Pixels, Points, Region
 
@@ -25,7 +26,7 @@ class Sighting:
     patch: Pixels | None  # RGB; None where there is no face
     points: Points | None = None  # in the frame
     region: Region | None = None  # of the patch, in the frame
-    portrait: Pixels | None = None  # of the whole head, where the mesh was fitted
+    portrait: Portrait | None = None  # where the mesh was fitted
     face: int = 0
     after_cut: bool = False  # the face jumped since the last frame
     in_the_dark: bool = False  # which may be why there is no face
@@ -40,7 +41,7 @@ class Sighting:
         head = Region(
             region.centre + step * _MOUTH_TO_PORTRAIT, step * _PORTRAIT_SPAN / _PORTRAIT_SIDE
         )
-        portrait = frame.cut(head, (_PORTRAIT_SIDE, _PORTRAIT_SIDE))[..., 1]
+        portrait = Portrait(frame.time, frame.cut(head, (_PORTRAIT_SIDE, _PORTRAIT_SIDE)))
         return cls(frame.time, cut_patch(frame, region), points, region, portrait)
 
     @property

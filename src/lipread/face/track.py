@@ -1,7 +1,7 @@
 """Follow every face through a stream of frames, and cut an aligned patch of its mouth from each.
 
 The mesh costs several times more than everything else done to a frame. It runs every 0.4 s,
-and the frames in between get interpolated points. Where their patches show that this went
+and the frames in between get interpolated points. Where the pictures show that this went
 wrong (a jolt, a cut, a lost face), the stretch is halved and the mesh runs on its middle.
 """
 
