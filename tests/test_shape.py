@@ -69,3 +69,13 @@ def test_frames_without_a_face_get_empty_rows_and_each_format_is_written(run, tm
 def test_no_face_gives_only_an_error(run, tmp_path):
     code, out, err = run("shape", write_video(tmp_path / "a.mp4", np.zeros((5, 64, 64, 3), "u1")))
     assert (code, out, "no face" in err) == (1, "", True)
+
+
+def test_a_truncated_file_gives_what_it_holds_and_says_so(run, tmp_path):
+    video = write_video(tmp_path / "v.mkv", np.tile(mouthed("bin blue now"), (2, 1, 1, 1)))
+    video.write_bytes(video.read_bytes()[: video.stat().st_size * 3 // 4])
+    for suffix in ("csv", "png"):
+        code, _, err = run("shape", video, "--out", tmp_path / f"x.{suffix}")
+        assert (code, "cut short" in err) == (0, True)
+    assert len(table((tmp_path / "x.csv").read_text())["time"]) > 20
+    assert (tmp_path / "x.png").read_bytes().startswith(b"\x89PNG")

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from lipread.cli import options
+from lipread.cli.terminal import complain
 from lipread.errors import VideoError
 from lipread.files import written_whole
 
@@ -25,9 +26,11 @@ def shape(
 ) -> None:
     """Measure the lips in each frame."""
     options.check_output(out, "--out", (".csv", *options.PLOTS), force)
+    from lipread.face.footage import Footage
     from lipread.face.shape_report import measure_video, plot, write_csv
 
-    rows = measure_video(video, fps, face)
+    footage = Footage(video, fps=fps, face=face)
+    rows = measure_video(footage)
     try:
         if not out:
             write_csv(rows, sys.stdout)
@@ -38,3 +41,5 @@ def shape(
             plot(rows, out)
     except VideoError as error:
         raise VideoError(f"{video}: {error}") from error
+    if footage.lost_end:
+        complain(f"{video}: {footage.lost_end.reason}")

@@ -24,6 +24,7 @@ from lipread.parallel import attempt_each
 PACK_SUFFIX = ".lipcrops"
 
 _CONTENTS = "contents"
+_OLDEST_FRONT_END = 2  # whose crops are framed as today's are
 
 
 class Label(Struct, frozen=True):
@@ -116,7 +117,7 @@ def write_pack(path: Path, clips: Iterable[CroppedClip], spec: CropSpec) -> int:
 def _read_labels(path: Path, spec: CropSpec) -> list[Label]:
     with _opened(path) as archive:
         contents = msgspec.msgpack.decode(archive.read(_CONTENTS), type=_Contents)
-    if contents.front_end_version != FRONT_END_VERSION:
+    if not _OLDEST_FRONT_END <= contents.front_end_version <= FRONT_END_VERSION:
         raise CorpusError(f"{path}: another version of lipread made these crops; pack them again")
     if contents.crop != spec:
         raise CorpusError(f"{path}: these are another network's crops; pack them with its --arch")

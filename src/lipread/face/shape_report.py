@@ -1,26 +1,26 @@
 """A video's lip measurements, as CSV or as a plot."""
 
 import csv
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
-from lipread.errors import CutShortError
 from lipread.face.footage import Footage
 from lipread.face.shape import COLUMNS, SIZES, measure_lips
 from lipread.video.frame import Floats
-from lipread.video.source import Source
 
 Row = tuple[float, Floats | None]  # a frame's time, and its COLUMNS if it shows a face
 
 _OUTLINES = 8
+_LONGEST_LINE = 2.0  # seconds between two frames that a plot joins
 
 
-def measure_video(video: Source, fps: float = 25.0, face: int | None = None) -> Iterator[Row]:
+def measure_video(footage: Footage) -> Iterator[Row]:
     """Nothing comes until a face is found, so that a video without one gives only the error."""
-    footage, waiting = Footage(video, fps=fps, face=face, exact_lips=True), list[Row]()
+    footage.exact_lips, waiting = True, list[Row]()
     for sighting in footage.sightings():
         if sighting.patch is None or (lips := sighting.lips) is None:
             waiting.append((sighting.time, None))
@@ -29,8 +29,6 @@ def measure_video(video: Source, fps: float = 25.0, face: int | None = None) -> 
         yield sighting.time, measure_lips([sighting.patch], lips[None])[0]
         waiting = []
     yield from waiting
-    if footage.lost_end:
-        raise CutShortError
 
 
 def write_csv(rows: Iterable[Row], file: TextIO) -> None:
@@ -45,7 +43,7 @@ def write_csv(rows: Iterable[Row], file: TextIO) -> None:
 def plot(rows: Iterable[Row], path: Path) -> None:
     from lipread.plots import figure_at
 
-    times, measured = zip(*rows, strict=True)
+    times, measured = zip(*_with_breaks(rows), strict=True)
     values = np.array([np.full(len(COLUMNS), np.nan) if row is None else row for row in measured])
     seen = np.flatnonzero(~np.isnan(values[:, 0]))
     shown = seen[np.unique(np.linspace(0, len(seen) - 1, _OUTLINES).round().astype(int))]
@@ -69,3 +67,13 @@ def plot(rows: Iterable[Row], path: Path) -> None:
             axes.set_aspect("equal")
             axes.set_axis_off()
         outlines[0].invert_yaxis()
+
+
+def _with_breaks(rows: Iterable[Row]) -> Iterator[Row]:
+    """Add an empty row where frames are missing, so that no line is drawn across."""
+    last = math.inf
+    for time, values in rows:
+        if time - last > _LONGEST_LINE:
+            yield last, None
+        yield time, values
+        last = time

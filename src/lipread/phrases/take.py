@@ -91,6 +91,8 @@ class Take:
         if self.kind.picture:
             return self
         moving = np.flatnonzero(self.activity >= max(MOVING, _SPEECH * self.activity.max()))
+        if not len(moving):
+            raise StillLipsError
         bursts = np.split(moving, np.flatnonzero(np.diff(self.times[moving]) > _PAUSE) + 1)
         sizes = np.array([self.activity[burst].sum() for burst in bursts])
         first, last = np.flatnonzero(sizes >= _TWITCH * sizes.max())[[0, -1]]
