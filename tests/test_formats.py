@@ -39,7 +39,9 @@ def test_json_has_the_documented_shape():
         "end": 3,
         "probability": 0.5,
     }
-    assert record["unread"] == [{"start": 3, "end": 4.25, "reason": "no face in view"}]
+    assert record["unread"] == [
+        {"start": 3, "end": 4.25, "reason": "no face in view", "face": None}
+    ]
 
 
 @pytest.mark.parametrize("format", ["srt", "vtt"])

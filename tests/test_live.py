@@ -16,10 +16,13 @@ from serving import amid_stillness
 
 import lipread
 from lipread.errors import CameraError
+from lipread.face.activity import MOVING
+from lipread.face.sighting import Sighting
+from lipread.face.utterances import MouthTrack
 from lipread.live import feed as feeds
 from lipread.live.events import Reading, Rested, View
 from lipread.live.feed import Feed
-from lipread.live.listeners import CUT_OFF, PhraseListener, SentenceListener
+from lipread.live.listeners import CUT_OFF, TOO_LONG, PhraseListener, SentenceListener
 from lipread.live.watch import Watch
 from lipread.video.source import read_frames
 
@@ -230,3 +233,19 @@ def test_the_command_gives_up_on_a_camera_that_sends_nothing(run, webcam, tmp_pa
         code, out, err = run("live", "--camera", camera)
         assert (code, out, cause in err) == (1, "", True), err
     Thread(target=pipe.write_bytes, args=[b""], daemon=True).start()
+
+
+def test_lips_that_stop_at_the_longest_utterance_give_no_phrase(data, book):
+    watch = Watch(PhraseListener(lipread.PhraseBook(book)))
+    readings = finals(watched(watch, data / "faults" / "moves-for-19-s.mp4"))
+    assert (readings[0].reason, [each.text for each in readings if each.text]) == (TOO_LONG, [])
+
+
+@given(st.lists(st.floats(0, 3), min_size=2, max_size=30), st.booleans(), st.booleans())
+def test_any_activity_gives_a_phrase_listener_no_text_and_no_error(activity, goes_on, is_broken):
+    patch = mouthed("bin")[0, :48, :48]
+    sightings = [Sighting(index / 25, patch) for index in range(len(activity))]
+    levels = [level * MOVING for level in activity]
+    track = MouthTrack(sightings, levels, goes_on=goes_on, is_broken=is_broken)
+    reading = PhraseListener(None)(track)
+    assert reading is None or (reading.text, bool(reading.reason)) == ("", True)

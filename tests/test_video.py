@@ -42,14 +42,16 @@ def test_planes_give_the_colours_that_ffmpeg_gives(tmp_path):
     assert np.abs(ours - rgb_frames(video)[0])[2:-2, 2:-2].mean() < 2.5
 
 
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_a_rotation_tag_is_applied(tmp_path, turns):
-    picture = smooth_picture()
-    stored = [np.rot90(picture, -turns)]
-    video = write_video(
-        tmp_path / "v.mp4", stored, prepare=lambda s: s.set_display_rotation(90 * turns)
-    )
-    assert np.abs(whole(next(read_frames(video))).astype(int) - picture).mean() < 5
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+@pytest.mark.parametrize("flip", [None, "hflip", "vflip"])
+@pytest.mark.parametrize("turns", range(4))
+def test_each_orientation_is_shown_as_ffmpeg_shows_it(tmp_path, turns, flip, suffix):
+    def tag(stream):
+        stream.set_display_rotation(90 * turns, hflip=flip == "hflip", vflip=flip == "vflip")
+
+    video = write_video(tmp_path / f"v{suffix}", [smooth_picture()], prepare=tag)
+    shown = np.flip(np.rot90(smooth_picture(), turns), {"hflip": 1, "vflip": 0}.get(flip, ()))
+    assert np.abs(whole(next(read_frames(video))).astype(int) - shown).mean() < 5
 
 
 def test_wide_pixels_are_made_square(tmp_path):
@@ -60,10 +62,10 @@ def test_wide_pixels_are_made_square(tmp_path):
     assert np.abs(whole(next(read_frames(video))).astype(int) - smooth_picture()).mean() < 6
 
 
-def test_times_come_from_timestamps_and_start_at_zero(tmp_path):
+def test_times_come_from_timestamps(tmp_path):
     times = [5.0, 5.02, 5.1, 5.5]
     video = write_video(tmp_path / "v.mkv", [smooth_picture()] * 4, times)
-    assert [frame.time for frame in read_frames(video)] == pytest.approx([0, 0.02, 0.1, 0.5])
+    assert [frame.time for frame in read_frames(video)] == pytest.approx(times)
 
 
 def test_a_tag_that_is_not_utf8_does_not_matter(tmp_path):

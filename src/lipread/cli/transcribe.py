@@ -99,8 +99,12 @@ def transcribe(
 
 
 def _explain(video: str, transcript: "Transcript", each_gap: bool) -> None:
-    if transcript.failure:
-        complain(f"{video}: nothing was read: {transcript.failure}")
-    elif each_gap:
-        for gap in transcript.unread:
-            complain(f"{video}: {gap.start:.2f} to {gap.end:.2f} s is unread: {gap.reason}")
+    """Say why nothing was read, and list the unread stretches unless that has said it all."""
+    gaps, failure = transcript.unread, transcript.failure
+    if failure:
+        complain(f"{video}: nothing was read: {failure}")
+    if each_gap and any(gap.reason != failure for gap in gaps):
+        is_one_face = {part.face for part in transcript.parts} <= {None, 0}
+        for gap in gaps:
+            whose = "" if is_one_face or gap.face is None else f" of face {gap.face}"
+            complain(f"{video}: {gap.start:.2f} to {gap.end:.2f} s{whose} is unread: {gap.reason}")

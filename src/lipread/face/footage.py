@@ -35,11 +35,15 @@ class Footage:
     progress: Watcher | None = None
     on_utterance: Callable[[MouthTrack], object] | None = None  # is shown each, before it is read
     # Known as far as it has been read:
-    first_time: float = field(default=0.0, init=False)  # of the first frame
+    first_frame: Frame | None = field(default=None, init=False)
     duration: float = field(default=0.0, init=False)  # up to the end of the last frame
     widths: dict[int, float] = field(default_factory=dict, init=False)  # each face's greatest
     picture: Moment | None = field(default=None, init=False)  # if there is just one frame
     lost_end: Gap | None = field(default=None, init=False)
+
+    @property
+    def first_time(self) -> float:
+        return self.first_frame.time if self.first_frame else 0.0
 
     @property
     def shows_several(self) -> bool:
@@ -75,7 +79,6 @@ class Footage:
                 chosen = [seen for seen in moment if seen.face == self.face]
                 moment = chosen or [Sighting(moment[0].time, None)]
             self.picture = None if frames else moment
-            self.first_time = self.first_time if frames else moment[0].time
             frames, dark = frames + 1, dark + moment[0].in_the_dark
             yield moment
         if not frames:
@@ -103,6 +106,7 @@ class Footage:
                     lasts = frame.time - last if self.duration else 1 / self.fps
                     self.duration, last = frame.time + min(lasts, 0.2), frame.time
                     if frame.time >= self.start:
+                        self.first_frame = self.first_frame or frame
                         yield frame
         except CutShortError as error:
             if not self.duration:

@@ -92,6 +92,14 @@ class Lookout:
             yield from _fits(frame, NEAR, Region(whole.centre, whole.step * turn), [])
 
 
+def shows_whole_face(frame: Frame) -> bool:
+    """Return whether the frame surely shows a face that is no larger than itself."""
+    side = max(frame.size)
+    whole = Region(complex(*frame.size) / 2, side)
+    fits = (fit for detector in (NEAR, FAR) for fit in _fits(frame, detector, whole, []))
+    return any(fit.logit >= SURE and centre_and_size(fit.points)[1] <= side for fit in fits)
+
+
 def _fits(frame: Frame, detector: Detector, view: Region, known: list[Points]) -> Iterator[Fit]:
     """The detections that the mesh confirms. Sure ones join `known`, to be fitted just once."""
     for face in detector(frame, view):

@@ -8,7 +8,7 @@ import numpy as np
 from lipread.errors import StillLipsError, VideoError
 from lipread.face.activity import MOVING
 from lipread.face.footage import Footage
-from lipread.face.utterances import Gap, MouthTrack
+from lipread.face.utterances import Gap, MouthTrack, main_reason
 
 _RIVAL = 0.4  # of the speaker's lip motion: a face with more is speaking too
 
@@ -33,7 +33,7 @@ def speech_of_one(footage: Footage, max_seconds: float, advice: str) -> Speech:
     motion = {face: sum(map(_motion, tracks[face])) for face in tracks if footage.is_near(face)}
     if not motion:
         unseen = [gap for gap in gaps if gap.face is None]
-        raise VideoError(unseen[0].reason) if unseen else StillLipsError()
+        raise VideoError(main_reason(unseen)) if unseen else StillLipsError()
     speaker, *others = sorted(motion, key=motion.__getitem__, reverse=True)
     if others and motion[others[0]] > _RIVAL * motion[speaker]:
         first, second = sorted([speaker, others[0]])

@@ -1,9 +1,11 @@
 """Split a stream of moments into each face's utterances, and the gaps where none was seen."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +27,7 @@ _LULL = 0.27  # stillness after which one has probably ended
 _KEEP_GOING = 0.65  # of the motion that starts one: some talkers barely move in their last word
 _LIVELY = 0.2  # seconds
 _REST = 0.5  # seconds of stillness that are handed on at once
+_BRIEF = 0.5  # seconds: a shorter part of a gap gets no reason of its own
 _FRAME = 0.04  # how long a frame counts as seen, when no other follows it
 _ROUNDING = 1e-3
 
@@ -96,6 +99,25 @@ class Gap:
     face: int | None = None  # where only this one was out of view
 
 
+class Explained(Protocol):
+    """A stretch of time with the reason that it gave no words."""
+
+    @property
+    def start(self) -> float: ...
+    @property
+    def end(self) -> float: ...
+    @property
+    def reason(self) -> str: ...
+
+
+def main_reason(stretches: Iterable[Explained]) -> str:
+    """Return the reason that covers the most time, or "" if there are no stretches."""
+    seconds = defaultdict[str, float](float)
+    for stretch in stretches:
+        seconds[stretch.reason] += stretch.end - stretch.start
+    return max(seconds, key=seconds.__getitem__, default="")
+
+
 def find_utterances(
     moments: Iterable[Moment],
     threshold: float = MOVING,
@@ -139,17 +161,20 @@ class _Absences:
     def __init__(self) -> None:
         self.since: dict[int | None, float] = {}
         self.start = self.until = 0.0
-        self.reasons = Counter[str]()  # of the frames since anyone was seen
+        self.reasons: list[tuple[float, str]] = []  # since anyone was seen, each from its start
 
     def is_long(self, face: int | None, time: float) -> bool:
         return time - self.since[face] > MAX_BRIDGED_GAP + _ROUNDING
 
     def note(self, moment: Moment) -> Iterator[Gap]:
-        time, self.until = moment[0].time, moment[0].time + _FRAME
+        time = moment[0].time
         if not self.since:
             self.start = self.since[None] = time
+        elif time - self.until > MAX_BRIDGED_GAP:
+            self._note_reason(self.until, NO_FRAMES)
+        self.until = time + _FRAME
         if moment[0].patch is None:
-            self.reasons[TOO_DARK if moment[0].in_the_dark else NO_FACE] += 1
+            self._note_reason(time, TOO_DARK if moment[0].in_the_dark else NO_FACE)
             return
         faces = [None, *(sighting.face for sighting in moment)]
         yield from self._gaps(faces, time)
@@ -159,13 +184,20 @@ class _Absences:
     def finish(self) -> Iterator[Gap]:
         return self._gaps(list(self.since), self.until)
 
+    def _note_reason(self, time: float, reason: str) -> None:
+        if self.reasons and self.reasons[-1][1] != reason and time - self.reasons[-1][0] < _BRIEF:
+            time, _ = self.reasons.pop()
+        if not self.reasons or self.reasons[-1][1] != reason:
+            self.reasons.append((time, reason))
+
     def _gaps(self, faces: list[int | None], time: float) -> Iterator[Gap]:
         for face in faces:
             since = self.since.setdefault(face, self.start)
             if face is None and self.is_long(face, time):
-                yield Gap(
-                    since, time, max(self.reasons, key=self.reasons.__getitem__, default=NO_FRAMES)
-                )
+                first, *later = self.reasons
+                later = [(start, reason) for start, reason in later if time - start >= _BRIEF]
+                for (start, reason), (end, _) in pairwise([(since, first[1]), *later, (time, "")]):
+                    yield Gap(start, end, reason)
             elif since < self.since[None] and self.is_long(face, time):
                 yield Gap(since, time, NO_FACE, face)
 

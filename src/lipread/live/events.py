@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from lipread.phrases.reader import Candidate
-from lipread.reading.transcript import Word
+from lipread.reading.transcript import Unread, Word
 
 
 class View(Struct, tag="view"):
@@ -23,10 +23,11 @@ class Reading(Struct, tag="reading"):
     final: bool
     text: str = ""
     language: str = ""
-    reason: str = ""  # why some or all of it was not read
+    reason: str = ""  # the main reason that some or all of it was not read
     certain: bool = False  # enough to be said aloud without being asked for
     words: list[Word] = []
     candidates: list[Candidate] = []
+    unread: list[Unread] = []  # of a model's reading, each with its own reason
 
 
 class Withdrawn(Struct, tag="withdrawn"):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lipread.errors import MidPhraseError, StillLipsError
 from lipread.face.limits import Limits
 from lipread.face.speaker import Speech
-from lipread.face.utterances import PHRASE_PAUSE, Gap, MouthTrack
+from lipread.face.utterances import PHRASE_PAUSE, Gap, MouthTrack, main_reason
 from lipread.live.events import Reading
 from lipread.phrases.book import PhraseBook
 from lipread.phrases.reader import CERTAIN
@@ -46,11 +46,12 @@ class SentenceListener:
             return None
         said = Transcript.of(parts, None, 0)
         return replace(
-            _wordless(track, said.unread[0].reason if said.unread else ""),
+            _wordless(track, main_reason(said.unread)),
             text=said.text,
             language=self.model.config.language_of(each.text for each in said.segments) or "",
             certain=not said.unread and all(word.probability >= CERTAIN for word in said.words),
             words=said.words,
+            unread=said.unread,
         )
 
 
@@ -67,7 +68,7 @@ class PhraseListener:
 
     def __call__(self, track: MouthTrack) -> Reading | None:
         first, last = track.times[[0, -1]]
-        if last - first > MAX_SECONDS:
+        if track.goes_on or last - first > MAX_SECONDS:
             return _wordless(track, TOO_LONG)
         # Lips that move at either end of the track were moving unseen too.
         unseen = [Gap(-math.inf, first, CUT_OFF), Gap(last, math.inf, CUT_OFF)]

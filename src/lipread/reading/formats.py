@@ -42,7 +42,8 @@ class Printer:
     def add(self, parts: list[Part], name_faces: bool = False) -> str:
         """The text up to the last segment, and any unread stretch that touches it."""
         self._name_faces = name_faces
-        lines = _text_lines(joined(self._held + parts, any_reason=True))
+        by_face = name_faces or self.format == "tsv"
+        lines = _text_lines(joined(self._held + parts, lambda gap: gap.face if by_face else None))
         self._held = []
         while lines and not any(isinstance(part, Segment) for part in lines[-1]):
             self._held[:0] = lines.pop()
@@ -51,6 +52,7 @@ class Printer:
     def finish(self, transcript: Transcript) -> str:
         if self.format == "json":
             record = {"file": self.file, "text": transcript.text, **asdict(transcript)}
+            del record["start"]
             return json.dumps(record, ensure_ascii=False) + "\n"
         if transcript.failure:
             return ""
@@ -74,7 +76,7 @@ class Printer:
                 return table.getvalue()
 
     def _label(self, parts: list[Part]) -> str:
-        faces = [part.face for part in parts if isinstance(part, Segment)]
+        faces = [part.face for part in parts if part.face is not None]
         return f"[face {faces[0]}] " if faces and self._name_faces else ""
 
     def _line(self, parts: list[Part]) -> str:
@@ -82,7 +84,7 @@ class Printer:
 
     def _cues(self, part: Part) -> Iterator[tuple[float, float, str]]:
         if isinstance(part, Unread):
-            yield part.start, max(part.end, part.start + _TOUCHING), part.text
+            yield part.start, max(part.end, part.start + _TOUCHING), self._line([part])
             return
 
         def lines(words: list[Word]) -> list[str]:
@@ -108,16 +110,16 @@ class Printer:
         is_formula = self.file.lstrip().startswith(("=", "+", "-", "@"))  # to a spreadsheet
         source = [f"./{self.file}" if is_formula else self.file, self._count]
         if isinstance(part, Unread):
-            return [[*source, part.start, part.end, part.text, "", ""]]
+            return [[*source, part.start, part.end, part.text, "", part.face]]
         return [[*source, w.start, w.end, w.word, w.probability, part.face] for w in part.words]
 
 
 def _text_lines(parts: list[Part]) -> list[list[Part]]:
-    """A line for each sentence. An unread stretch shares the line of the words that it touches."""
+    """A line for each sentence. An unread stretch shares the line of its face's words beside it."""
     lines: list[list[Part]] = []
     for part in parts:
         line = lines[-1] if lines else []
-        faces = {each.face for each in (*line, part) if isinstance(each, Segment)}
+        faces = {each.face for each in (*line, part)} - {None}
         is_apart = not line or part.start - line[-1].end > _TOUCHING
         if is_apart or type(line[-1]) is type(part) or len(faces) > 1:
             lines.append([])

@@ -12,6 +12,7 @@ from lipread.reading.config import CARD_FILE
 from lipread.reading.decoding import Decoder, Method
 from lipread.reading.grammar import Grammar
 from lipread.reading.model import Model
+from lipread.reading.mouth_crops import explain_non_crops
 from lipread.reading.prompts import propose_prompts
 from lipread.reading.stretch import read_rest
 from lipread.reading.transcript import ONE_PICTURE, Part, Transcript, Unread
@@ -92,17 +93,21 @@ class Reader:
 
     def transcript(self, parts: list[Part], footage: Footage) -> Transcript:
         language = self.model.config.language_of(p.text for p in parts if not isinstance(p, Unread))
-        return Transcript.of(parts, language, round(footage.duration, 3))
+        return Transcript.of(parts, language, round(footage.duration, 3), footage.first_time)
 
     def turns(self, footage: Footage) -> Iterator[list[Part]]:
         """The results in the order of time, in the groups in which they become known."""
+        turns = self._turns(footage)
+        return explain_non_crops(turns, footage) if footage.mouth else turns
+
+    def _turns(self, footage: Footage) -> Iterator[list[Part]]:
         turns, read = Turns(), UtteranceReader(self.model, self.decoder)
         if framing := self.model.config.framing:
             footage.mouth_span = framing.span
         for part in footage.utterances(rests=True, pause=self.pause):
             if isinstance(part, Gap):
                 if part.face is None:
-                    yield [Unread.between(part.start, part.end, part.reason)]
+                    yield [Unread.between(part.start, part.end, part.reason, footage.face)]
                 continue
             if part.at_rest:
                 said = read_rest(part, self.model) if footage.is_near(part.face) else []
@@ -110,7 +115,7 @@ class Reader:
                 said = read(part)
             yield turns.add(said, min(part.others_from, read.unread_from))
         if footage.picture:
-            yield [Unread.between(0, footage.duration, ONE_PICTURE)]
+            yield [Unread.between(footage.first_time, footage.duration, ONE_PICTURE, footage.face)]
 
 
 def load_model(

@@ -27,7 +27,7 @@ def between(parts: list[Part], start: float, end: float = math.inf) -> list[Part
     for part in parts:
         if isinstance(part, Unread):
             if (first := max(part.start, start)) < (last := min(part.end, end)):
-                kept.append(Unread.between(first, last, part.reason))
+                kept.append(Unread.between(first, last, part.reason, part.face))
         elif words := [word for word in part.words if start <= _middle(word) < end]:
             words[0] = replace(words[0], start=max(words[0].start, round(start, 3)))
             words[-1] = replace(words[-1], end=min(words[-1].end, round(end, 3)))

@@ -18,7 +18,6 @@ from lipread.reading.transcript import (
     OUTSIDE_GRAMMAR,
     UNSURE,
     Part,
-    Segment,
     Unread,
 )
 from lipread.video.frame import Floats, Pixels
@@ -37,7 +36,7 @@ def read_stretch(track: MouthTrack, model: Model, decoder: Decoder) -> list[Part
         said = [] if fault else list(read_clear(stretch, model, decoder))
         if not said and (fault or stretch.is_lively):
             said = [Unread.between(stretch.times[0], stretch.times[-1], fault or UNSURE)]
-        parts += [replace(p, face=track.face) if isinstance(p, Segment) else p for p in said]
+        parts += [replace(part, face=track.face) for part in said]
     return parts
 
 
@@ -46,9 +45,9 @@ def read_rest(track: MouthTrack, model: Model) -> list[Part]:
     middle = len(track.sightings) // 2
     sample = track[max(middle - 1, 0) : middle + 2]
     if any(fault == TOO_DARK for _, fault in model.config.limits.split(sample)):
-        return [Unread.between(track.times[0], track.times[-1], TOO_DARK)]
+        return [Unread.between(track.times[0], track.times[-1], TOO_DARK, track.face)]
     if is_covered(sample, model):
-        return [Unread.between(track.times[0], track.times[-1], MOUTH_COVERED)]
+        return [Unread.between(track.times[0], track.times[-1], MOUTH_COVERED, track.face)]
     return []
 
 

@@ -1,14 +1,17 @@
-"""What a reader gives back. Times are in seconds from the first frame."""
+"""What a reader gives back. Times are in seconds, on the clock that a player shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import ClassVar
 
-from lipread.face.utterances import NO_FACE, NO_FRAMES
+from lipread.face.utterances import NO_FACE, NO_FRAMES, main_reason
 
 OUTSIDE_GRAMMAR = "the lips move, but not in a sentence that this model's grammar allows"
 CUT_OFF = "the view of the mouth starts or ends in mid-sentence"
 MOUTH_COVERED = "something covers the mouth"
+NO_MOUTH = "no uncovered mouth fills the picture, as it must in a mouth crop"
+WHOLE_FACE = "the picture shows a whole face, not a mouth crop: drop the mouth option"
 UNSURE = "the lips move, but match none of this model's words well enough"
 ONE_PICTURE = "one picture shows no speech: give a video"
 
@@ -48,12 +51,13 @@ class Unread:
     start: float
     end: float
     reason: str
+    face: int | None = None  # whose it is; None where nobody is in view
 
     text: ClassVar[str] = "[unread]"
 
     @classmethod
-    def between(cls, start: float, end: float, reason: str) -> "Unread":
-        return cls(round(float(start), 3), round(float(end), 3), reason)
+    def between(cls, start: float, end: float, reason: str, face: int | None = None) -> "Unread":
+        return cls(round(float(start), 3), round(float(end), 3), reason, face)
 
 
 Part = Segment | Unread
@@ -65,19 +69,23 @@ class Transcript:
     duration: float
     segments: list[Segment]
     unread: list[Unread]
+    start: float = 0.0  # of the first frame
 
     @classmethod
-    def of(cls, parts: list[Part], language: str | None, duration: float) -> "Transcript":
-        """Close unread stretches with one reason become one."""
-        parts = joined(parts, any_reason=False)
+    def of(
+        cls, parts: list[Part], language: str | None, duration: float, start: float = 0.0
+    ) -> "Transcript":
+        """Close unread stretches with one reason and one face become one."""
+        parts = joined(parts, lambda stretch: (stretch.reason, stretch.face))
         segments = [part for part in parts if isinstance(part, Segment)]
-        return cls(language, duration, segments, [p for p in parts if isinstance(p, Unread)])
+        unread = [part for part in parts if isinstance(part, Unread)]
+        return cls(language, duration, segments, unread, start)
 
     @property
     def parts(self) -> list[Part]:
-        """The segments and unread stretches, in order of time. Close gaps are shown as one."""
+        """The segments and unread stretches, in order of time."""
         parts: list[Part] = [*self.segments, *self.unread]
-        return joined(sorted(parts, key=lambda part: part.start), any_reason=True)
+        return sorted(parts, key=lambda part: part.start)
 
     @property
     def words(self) -> list[Word]:
@@ -85,32 +93,37 @@ class Transcript:
 
     @property
     def text(self) -> str:
-        """What was read, with the gaps in it marked. Empty if nothing was."""
-        return " ".join(part.text for part in self.parts) if self.segments else ""
+        """What was read, with one mark for close gaps. Empty if nothing was."""
+        parts = joined(self.parts, lambda stretch: None)
+        return " ".join(part.text for part in parts) if self.segments else ""
 
     @property
     def failure(self) -> str | None:
-        """Why nothing was read, unless something was or the face was seen to say nothing."""
-        if self.segments:
+        """The main reason that nothing was read, unless the face was seen to say nothing."""
+        only_unseen = all(stretch.reason in (NO_FACE, NO_FRAMES) for stretch in self.unread)
+        seconds = sum(stretch.end - stretch.start for stretch in self.unread)
+        if self.segments or (only_unseen and seconds <= (self.duration - self.start) / 2):
             return None
-        for stretch in self.unread:
-            if stretch.reason not in (NO_FACE, NO_FRAMES):
-                return stretch.reason
-        unseen = sum(stretch.end - stretch.start for stretch in self.unread)
-        return self.unread[0].reason if unseen > self.duration / 2 else None
+        return main_reason(self.unread)
 
 
-def joined(parts: list[Part], any_reason: bool) -> list[Part]:
-    joined = parts[:1]
-    for part in parts[1:]:
-        last = joined[-1]
-        if (
-            isinstance(last, Unread)
-            and isinstance(part, Unread)
-            and (any_reason or last.reason == part.reason)
-            and part.start - last.end < _CLOSE
-        ):
-            joined[-1] = replace(last, end=max(last.end, part.end))
+def joined(parts: list[Part], kind: Callable[[Unread], object]) -> list[Part]:
+    """Return the parts, with each run of close unread stretches of one kind as its first, extended.
+
+    A run ends at a segment, or at a stretch of the same face that is of another kind.
+    """
+    result: list[Part] = []
+    runs: dict[object, int] = {}  # where the last of each kind is in the result
+    for part in parts:
+        if isinstance(part, Segment):
+            runs.clear()
         else:
-            joined.append(part)
-    return joined
+            own = kind(part)
+            runs = {k: at for k, at in runs.items() if k == own or result[at].face != part.face}
+            at = runs.get(own)
+            if at is not None and part.start - result[at].end < _CLOSE:
+                result[at] = replace(result[at], end=max(result[at].end, part.end))
+                continue
+            runs[own] = len(result)
+        result.append(part)
+    return result

@@ -54,7 +54,7 @@ class UtteranceReader:
         """Or none of it, since a part of one could pass for another."""
         faults = (fault for _, fault in self.model.config.limits.split(track) if fault)
         if fault := next(faults, CUT_OFF if track.is_broken or track.goes_on else None):
-            return [Unread.between(track.times[0], track.times[-1], fault)]
+            return [Unread.between(track.times[0], track.times[-1], fault, track.face)]
         return self._read(track)
 
 

@@ -50,7 +50,8 @@ def _orientation(picture: av.VideoFrame) -> tuple[bool, int]:
     The display matrix's first two rows are where the stored right and down point on the screen.
     """
     # `picture.side_data` would make a reference cycle, which keeps the picture in memory.
-    if (side := SideDataContainer(picture).get("DISPLAYMATRIX")) is None:
+    side_data = SideDataContainer(picture)  # type: ignore[call-arg]
+    if (side := side_data.get("DISPLAYMATRIX")) is None:
         return False, 0
     matrix = np.frombuffer(bytes(side), np.int32)
     right, down = complex(*matrix[0:2]), complex(*matrix[3:5])
