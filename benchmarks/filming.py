@@ -53,7 +53,7 @@ def filtered(frames: Iterable[av.VideoFrame], filters: str) -> Iterator[av.Video
         try:
             while True:
                 yield graph.pull()
-        except (av.BlockingIOError, av.EOFError):
+        except av.BlockingIOError, av.EOFError:
             pass
 
 

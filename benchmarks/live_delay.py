@@ -57,7 +57,7 @@ class Heard(NamedTuple):
     final: float
 
     @classmethod
-    def of(cls, readings: list[dict], last: dict) -> "Heard":
+    def of(cls, readings: list[dict], last: dict) -> Heard:
         steady = [*takewhile(lambda each: each["text"] == last["text"], reversed(readings))]
         return cls(last["text"], last["end"] - MARGIN, steady[-1]["at"], readings[-1]["at"])
 

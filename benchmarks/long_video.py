@@ -34,7 +34,7 @@ class Shot(NamedTuple):
     starts: np.ndarray  # of the words, in seconds
 
     @classmethod
-    def of(cls, clip: Clip, tight: bool = False) -> "Shot":
+    def of(cls, clip: Clip, tight: bool = False) -> Shot:
         frames = [picture.to_ndarray(format="rgb24") for picture in pictures_of(clip.video)]
         times = np.array(read_word_times(clip.alignment, clip.words))
         first = max(round(times[0, 0] * FPS) - TIGHT, 0) if tight else 0

@@ -29,7 +29,9 @@ def test_without_declining_the_grammar_does_invent(clips):
 def test_the_words_before_a_cut_are_still_read(reader, clips):
     read = [reader.transcribe(alterations.cut_before_the_last_word(Take(c)).frames) for c in clips]
     starts = [" ".join(clip.words[:2]) for clip in clips]
-    assert sum(map(str.startswith, (each.text for each in read), starts)) >= 0.8 * len(clips)
+    assert sum(map(str.startswith, (each.text for each in read), starts, strict=True)) >= 0.8 * len(
+        clips
+    )
 
 
 def test_a_cover_is_named_as_the_reason(reader, clips):

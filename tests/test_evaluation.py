@@ -21,7 +21,7 @@ def sentences(min_size):
 @given(st.lists(st.tuples(sentences(1), sentences(0)), min_size=5, max_size=9))
 def test_pooled_rates_are_jiwers_and_lie_in_their_intervals(pairs):
     said, read = map(list, zip(*pairs, strict=True))
-    rates = pool(map(score, said, read))
+    rates = pool(map(score, said, read, strict=True))
     assert (rates.wer, rates.cer) == pytest.approx((jiwer.wer(said, read), jiwer.cer(said, read)))
     assert rates.wer_interval[0] <= rates.wer <= rates.wer_interval[1]
 

@@ -9,12 +9,9 @@ from functools import partial
 from itertools import chain
 from queue import Empty, SimpleQueue
 from threading import Event, Thread, local
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from lipread.errors import LipreadError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # The longest that the main thread waits at once. On Windows, Ctrl-C acts only when a wait ends.
 POLL_INTERVAL = 0.1  # seconds
@@ -27,10 +24,12 @@ _worker = local()
 class Progress(Protocol):
     """Passes items on, and may show how many of the total have gone by."""
 
-    def __call__(self, items: Iterable[Item], total: int, description: str) -> Iterable[Item]: ...
+    def __call__[Item](
+        self, items: Iterable[Item], total: int, description: str
+    ) -> Iterable[Item]: ...
 
 
-def quietly(items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
+def quietly[Item](items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
     return items
 
 
@@ -48,7 +47,7 @@ def cores_for_each(items: int, threads: int | None) -> int:
     return max((threads or usable_cores()) // max(items, 1), 1)
 
 
-def attempt_each(
+def attempt_each[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
 ) -> Iterator[Result | LipreadError]:
     """Each item's result in order, or the error that it raised."""
@@ -56,9 +55,9 @@ def attempt_each(
         yield from chain.from_iterable(streams)
 
 
-def stream_each(
+def stream_each[Item, Result](
     work: Callable[[Item], Iterable[Result]], items: Sequence[Item], threads: int | None = None
-) -> Generator[Iterator[Result | LipreadError], None, None]:
+) -> Generator[Iterator[Result | LipreadError]]:
     """For each item in order, its results as they come, ending in any error that it raised."""
     threads = threads or usable_cores()
     count, abandoned = min(threads, len(items)), Event()
@@ -106,7 +105,7 @@ def stop_if_abandoned() -> None:
         raise LipreadError("interrupted")
 
 
-class _Outbox(Generic[Result]):
+class _Outbox[Result]:
     """Carries one item's results from a worker to the caller."""
 
     def __init__(self) -> None:
@@ -129,7 +128,7 @@ class _Outbox(Generic[Result]):
             yield message[0]
 
 
-def _take(queue: SimpleQueue[Item]) -> Item:
+def _take[Item](queue: SimpleQueue[Item]) -> Item:
     """Return the queue's next item, waiting in a way that Ctrl-C can end."""
     while True:
         with suppress(Empty):

@@ -27,7 +27,7 @@ class Problem(HTTPException):
         self.code, self.param = code, param
 
     @classmethod
-    def of(cls, error: Exception) -> "Problem":
+    def of(cls, error: Exception) -> Problem:
         match error:
             case Problem():
                 return error

@@ -5,13 +5,11 @@ from collections.abc import AsyncGenerator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
-from typing import TypeVar
 
 from fastapi import Request
 
 from lipread.parallel import stop_if_abandoned, usable_cores, working
 
-Result = TypeVar("Result")
 Tell = Callable[[object], object]
 
 
@@ -20,7 +18,7 @@ class Workers:
         self.count, self.busy = count, 0
         self._threads = ThreadPoolExecutor(count)
 
-    async def run(self, request: Request, work: Callable[[], Result]) -> Result:
+    async def run[Result](self, request: Request, work: Callable[[], Result]) -> Result:
         with self._started(work) as (result, abandoned):
 
             async def notice_leaving() -> None:
@@ -34,7 +32,7 @@ class Workers:
             finally:
                 watcher.cancel()
 
-    async def stream(self, work: Callable[[Tell], object]) -> AsyncGenerator[object, None]:
+    async def stream(self, work: Callable[[Tell], object]) -> AsyncGenerator[object]:
         """What the work tells, as it goes."""
         told, loop = asyncio.Queue[object](), asyncio.get_running_loop()
 
@@ -49,7 +47,7 @@ class Workers:
             await result
 
     @contextmanager
-    def _started(
+    def _started[Result](
         self, work: Callable[[], Result]
     ) -> Iterator[tuple[asyncio.Future[Result], Event]]:
         abandoned = Event()

@@ -145,7 +145,7 @@ def speech(
     omissions.exit_if_any()
 
 
-def _write(path: Path, clips: list["Clip"]) -> None:
+def _write(path: Path, clips: list[Clip]) -> None:
     from lipread.corpus.manifest import write_manifest
 
     if not clips:

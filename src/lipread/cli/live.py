@@ -91,7 +91,7 @@ class _Printer:
         self._advice, self._since = "", 0.0
         self._printed: str | None = None
 
-    def __call__(self, event: "Event") -> None:
+    def __call__(self, event: Event) -> None:
         import msgspec
 
         from lipread.live.events import Reading, View

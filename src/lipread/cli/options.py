@@ -121,7 +121,7 @@ def train_extra(work: str = "training") -> Iterator[None]:
         raise LipreadError(f"{work} needs {error.name}: {HOW_TO_GET_TRAINING}") from error
 
 
-def open_encoder(name: str | None, threads: int | None, takes: int = sys.maxsize) -> "Model | None":
+def open_encoder(name: str | None, threads: int | None, takes: int = sys.maxsize) -> Model | None:
     from lipread.reading.model import Model
 
     return None if name is None else Model(name, threads=cores_for_each(takes, threads))
@@ -134,7 +134,7 @@ def open_reader(
     no_decline: bool,
     device: str,
     threads: int | None = None,
-) -> "Reader":
+) -> Reader:
     if grammar and decoder in ("greedy", "beam"):
         raise typer.BadParameter(
             f"the {decoder} decoder follows no grammar", param_hint="--grammar"

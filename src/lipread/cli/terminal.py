@@ -5,14 +5,12 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 import typer
 
 from lipread.errors import LipreadError
 from lipread.text import JOINERS
-
-Item = TypeVar("Item")
 
 
 @contextmanager
@@ -67,7 +65,7 @@ class Omissions:
         complain(f"left out {reason}")
         self.count += 1
 
-    def sift(self, results: Iterable[Item | LipreadError]) -> Iterator[Item]:
+    def sift[Item](self, results: Iterable[Item | LipreadError]) -> Iterator[Item]:
         for result in results:
             if isinstance(result, LipreadError):
                 self.add(result)
@@ -79,7 +77,7 @@ class Omissions:
             raise typer.Exit(1)
 
 
-def with_progress(items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
+def with_progress[Item](items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
     with progress_bar(total, description) as advance:
         for index, item in enumerate(items):
             advance(index, 1)

@@ -53,7 +53,7 @@ def transcribe(
     def footage_of(index: int) -> Footage:
         return Footage(videos[index], mouth, fps, face, progress=partial(advance, index))
 
-    def read(index: int) -> Iterator["str | Transcript"]:
+    def read(index: int) -> Iterator[str | Transcript]:
         """The output in pieces, and then the transcript."""
         footage, printer = footage_of(index), Printer(output_format, videos[index], len(videos) > 1)
         parts: list[Part] = []
@@ -64,7 +64,7 @@ def transcribe(
         yield printer.finish(transcript)
         yield transcript
 
-    def read_to_file(index: int) -> Iterator["str | Transcript"]:
+    def read_to_file(index: int) -> Iterator[str | Transcript]:
         target = Path(output_dir or "", f"{stems[index]}.{output_format}")
         refuse_overwrite(target, force)
         transcript = reader.read(footage := footage_of(index))
@@ -98,7 +98,7 @@ def transcribe(
         raise typer.Exit(1)
 
 
-def _explain(video: str, transcript: "Transcript", each_gap: bool) -> None:
+def _explain(video: str, transcript: Transcript, each_gap: bool) -> None:
     """Say why nothing was read, and list the unread stretches unless that has said it all."""
     gaps, failure = transcript.unread, transcript.failure
     if failure:

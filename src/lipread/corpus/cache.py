@@ -70,7 +70,7 @@ def decompress(compressed: bytes, colour: bool = False) -> Crops:
     try:
         with np.load(io.BytesIO(compressed)) as arrays:
             return Crops(arrays["times"], from_webp(arrays["webp"], len(arrays["times"]), colour))
-    except (BadZipFile, EOFError, KeyError, ValueError):
+    except BadZipFile, EOFError, KeyError, ValueError:
         raise CorpusError("its cached crops are damaged: run 'lipread cache clear'") from None
 
 

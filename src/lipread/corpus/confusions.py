@@ -16,7 +16,7 @@ class Confusions(NamedTuple):
     counts: NDArray[np.int64]
 
     @classmethod
-    def of(cls, pairs: Mapping[tuple[str, str], int]) -> "Confusions":
+    def of(cls, pairs: Mapping[tuple[str, str], int]) -> Confusions:
         labels = sorted({label for pair in pairs for label in pair})
         counts = [[pairs.get((said, read), 0) for read in labels] for said in labels]
         return cls(labels, np.array(counts))

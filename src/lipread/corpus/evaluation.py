@@ -62,7 +62,7 @@ class Evaluation:
     of_phrases: bool = False  # the model reads each clip as one of a list
 
     @classmethod
-    def of(cls, results: list[Result], config: ModelConfig) -> "Evaluation":
+    def of(cls, results: list[Result], config: ModelConfig) -> Evaluation:
         return cls(results, config.talkers if config.trained_on else None, bool(config.phrases))
 
     @cached_property

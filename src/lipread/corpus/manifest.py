@@ -106,7 +106,7 @@ def _json_rows(text: str) -> Iterator[tuple[int, Row]]:
             continue
         try:
             record = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             record = None
         if not isinstance(record, dict):
             raise CorpusError(f"line {number}: not a JSON object; a manifest has one on each line")

@@ -21,7 +21,7 @@ class Origin(Struct, frozen=True):
     face: int | None
 
     @classmethod
-    def of(cls, clip: Clip) -> "Origin":
+    def of(cls, clip: Clip) -> Origin:
         try:
             title = [clip.speaker, clip.video.stem.lower(), *clip.words] if clip.speaker else []
             names = ascii(title) if title else "", ascii(clip.video.suffix.lower())
@@ -29,7 +29,7 @@ class Origin(Struct, frozen=True):
         except VideoError as error:
             raise CorpusError(f"{clip}: {error}") from error
 
-    def overlaps(self, other: "Origin") -> bool:
+    def overlaps(self, other: Origin) -> bool:
         """With one that has its digest or its title."""
         shared = min(self.end, other.end) - max(self.start, other.start)
         shorter = min(self.end - self.start, other.end - other.start)

@@ -23,7 +23,7 @@ class Reliability:
     bins: list[Bin]  # for each tenth of probability that holds any words
 
     @classmethod
-    def of(cls, probabilities: Sequence[float], right: Sequence[bool]) -> "Reliability":
+    def of(cls, probabilities: Sequence[float], right: Sequence[bool]) -> Reliability:
         words = np.column_stack([probabilities, right])
         places = (words[:, 0] * _BINS).astype(int).clip(max=_BINS - 1)
         groups = [words[places == place] for place in np.unique(places)]

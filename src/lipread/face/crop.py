@@ -127,7 +127,7 @@ def _fitted_views(times: NDArray[np.float64], anchors: Points, spec: CropSpec) -
     eye_distances = np.square(abs(shapes)).sum(axis=1) / (shapes.conj() @ face)
     centres = smooth[:, -1] + 1j * spec.drop * eye_distances
     steps = eye_distances * spec.span / spec.width
-    return list(map(Region, centres.tolist(), steps.tolist()))
+    return list(map(Region, centres.tolist(), steps.tolist(), strict=True))
 
 
 def _developed(patch: Pixels, spec: CropSpec) -> Pixels:

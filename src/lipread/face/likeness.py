@@ -29,12 +29,12 @@ class Portrait:
         mean, contrast = cv2.meanStdDev(_middle(self.pixels[..., 1]))
         return bool(contrast[0, 0] <= _BLANK * mean[0, 0])
 
-    def unlike(self, other: "Portrait") -> float:
+    def unlike(self, other: Portrait) -> float:
         """Return 0 for the same picture, and more for less alike ones."""
-        head, features = map(_distance, self._views, other._views)
+        head, features = map(_distance, self._views, other._views, strict=True)
         return head + _FEATURES_WEIGHT * features
 
-    def follows_from(self, earlier: "Portrait") -> bool:
+    def follows_from(self, earlier: Portrait) -> bool:
         """Return whether its features are the earlier ones, moved. Across a cut, few are."""
         before, after = earlier.pixels, self.pixels
         return _change(before, after) <= _CUT or _change(before, _warped(after, before)) <= _CUT

@@ -61,8 +61,8 @@ def plot(rows: Iterable[Row], path: Path) -> None:
         teeth.set(ylabel="Teeth,\nshare of the mouth", xlabel="Seconds")
         outlines = bottom.subplots(1, len(shown), sharex=True, sharey=True, squeeze=False)[0]
         for axes, frame in zip(outlines, shown, strict=True):
-            for edge in values[frame, COLUMNS.index("outer_0_x") :].reshape(2, -1, 2):
-                axes.plot(*np.vstack([edge, edge[:1]]).T)
+            for outline in values[frame, COLUMNS.index("outer_0_x") :].reshape(2, -1, 2):
+                axes.plot(*np.vstack([outline, outline[:1]]).T)
             axes.set_title(f"{times[frame]:.2f} s", fontsize=9)
             axes.set_aspect("equal")
             axes.set_axis_off()

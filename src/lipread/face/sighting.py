@@ -33,7 +33,7 @@ class Sighting:
     lips_share: float = 1.0  # of a mouth crop's sides
 
     @classmethod
-    def of(cls, frame: Frame, points: Points) -> "Sighting":
+    def of(cls, frame: Frame, points: Points) -> Sighting:
         """Level and scale by the eyes, and hang the patch from the nose: speech moves neither."""
         left, right, nose = (complex(points[part].mean()) for part in (LEFT_EYE, RIGHT_EYE, NOSE))
         step = (right - left) / EYE_DISTANCE
@@ -76,7 +76,7 @@ class Sighting:
         """Of the face, in the frame's pixels; 0 if unknown."""
         return abs(self.region.step) * _FACE_WIDTH if self.region else 0.0
 
-    def overlaps(self, other: "Sighting") -> bool:
+    def overlaps(self, other: Sighting) -> bool:
         return abs(self.place - other.place) < max(self.width, other.width) / 3
 
 

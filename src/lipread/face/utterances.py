@@ -44,10 +44,10 @@ class MouthTrack:
     is_broken: bool = False  # the face was lost or jumped within a pause of it, so it may be half
     others_from: float = math.inf  # the earliest start of other faces' utterances still under way
 
-    def __getitem__(self, part: slice) -> "MouthTrack":
+    def __getitem__(self, part: slice) -> MouthTrack:
         return MouthTrack(self.sightings[part], self.activity[part])
 
-    def __add__(self, later: "MouthTrack") -> "MouthTrack":
+    def __add__(self, later: MouthTrack) -> MouthTrack:
         sightings, activity = self.sightings + later.sightings, self.activity + later.activity
         return replace(later, sightings=sightings, activity=activity)
 
@@ -78,7 +78,7 @@ class MouthTrack:
     def anchors(self) -> Points | None:
         return _stacked([sighting.anchors for sighting in self.sightings])
 
-    def pieces(self, longest: float) -> Iterator["MouthTrack"]:
+    def pieces(self, longest: float) -> Iterator[MouthTrack]:
         """Cut at its quietest moments, so that none lasts more than `longest` seconds."""
         rest = self
         while rest.times[-1] - rest.times[0] > longest:

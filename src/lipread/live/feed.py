@@ -6,12 +6,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from threading import Condition, Thread
-from typing import Generic, TypeVar
 
 from lipread.errors import CameraError
 from lipread.parallel import POLL_INTERVAL
-
-Picture = TypeVar("Picture")
 
 PATIENCE = 10.0  # seconds without a picture
 
@@ -20,7 +17,7 @@ _STALE, _THINNED, _HOPELESS = 0.3, 0.11, 1.0
 _MAX_WAITING = 64
 
 
-class Feed(Generic[Picture]):
+class Feed[Picture]:
     """One thread puts pictures in, and another iterates over those that are still fresh."""
 
     def __init__(self) -> None:
@@ -43,7 +40,7 @@ class Feed(Generic[Picture]):
             self._changed.notify()
 
     @contextmanager
-    def filled_from(self, camera: Iterable[Picture]) -> Iterator["Feed[Picture]"]:
+    def filled_from(self, camera: Iterable[Picture]) -> Iterator[Feed[Picture]]:
         def fill() -> None:
             try:
                 for picture in camera:

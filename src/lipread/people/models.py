@@ -26,7 +26,7 @@ class Models:
             self._shared[DEFAULT_MODEL] = load_model(device=device)
         self.default = next(iter(self._shared.values()))
 
-    def shared_only(self) -> "Models":
+    def shared_only(self) -> Models:
         """A view that knows of no person."""
         view = copy(self)
         view._everyone = list

@@ -27,7 +27,7 @@ class Outcome(msgspec.Struct):
     left_out: list[str] = []
 
 
-def start(manifest: Path, base: Path, target: Path) -> "subprocess.Popen[bytes]":
+def start(manifest: Path, base: Path, target: Path) -> subprocess.Popen[bytes]:
     """Nothing is sent to its standard input, which ends only when this process does."""
     command = [sys.executable, "-m", __name__, str(manifest), str(base), str(target)]
     # In a session of its own, Ctrl-C reaches only the server, which then stops it.
@@ -36,7 +36,7 @@ def start(manifest: Path, base: Path, target: Path) -> "subprocess.Popen[bytes]"
     )
 
 
-def outcome_of(process: "subprocess.Popen[bytes]") -> Outcome:
+def outcome_of(process: subprocess.Popen[bytes]) -> Outcome:
     """Wait for the process to end."""
     with process:
         printed = process.stdout.read() if process.stdout else b""

@@ -159,7 +159,7 @@ class Tuning:
             raise TuningError(f"tuning needs {ENOUGH} sentences, and {len(texts)} are recorded")
         return texts
 
-    def _finish(self, process: "subprocess.Popen[bytes]", tuned: Path, run: ExitStack) -> None:
+    def _finish(self, process: subprocess.Popen[bytes], tuned: Path, run: ExitStack) -> None:
         outcome = tuner.outcome_of(process)
         with self._lock, run:
             if self._process is process:

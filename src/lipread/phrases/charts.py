@@ -53,7 +53,7 @@ def _heatmap(axes: Axes, matrix: Confusions) -> None:
     axes.set_xticks(places, [str(place + 1) for place in places])
     axes.set_yticks(places, [f"{_short(label)}  {place + 1}" for place, label in enumerate(labels)])
     axes.set(xlabel="Read", ylabel="Said")
-    for row, column in np.argwhere(percentages >= 0.5):
+    for row, column in np.argwhere(percentages >= 0.5).tolist():
         value = percentages[row, column]
         colour = "white" if value > 55 else "black"
         axes.text(column, row, f"{value:.0f}", ha="center", va="center", color=colour, fontsize=8)

@@ -113,7 +113,7 @@ class Database:
                 book.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}")
                 book.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
-    def copy(self, target: "Database") -> None:
+    def copy(self, target: Database) -> None:
         """A failure to write is named as the target's."""
         target.path.touch(0o600)
         with self.snapshot() as book, target.connection() as copy:

@@ -95,7 +95,8 @@ class DtwMatcher:
         if len(takes) < 2:
             return 0.0
         if phrase not in self._loosenesses:
-            misfits = [self.misfit(self._descriptions[t], takes[takes != t]) for t in takes[-3:]]
+            latest = takes[-3:].tolist()
+            misfits = [self.misfit(self._descriptions[t], takes[takes != t]) for t in latest]
             self._loosenesses[phrase] = min(float(np.mean(misfits)) - _SIBLING, _MAX_LOOSENESS)
         return self._loosenesses[phrase] * (1 - 1 / len(takes))
 
@@ -195,5 +196,5 @@ def _padded(takes: list[Floats]) -> tuple[Floats, Labels]:
 
 
 def _costs(query: Floats, takes: Floats) -> Floats:
-    likeness = query @ takes.reshape(-1, takes.shape[-1]).T
+    likeness: Floats = query @ takes.reshape(-1, takes.shape[-1]).T
     return 1 - likeness.reshape(len(query), *takes.shape[:2])

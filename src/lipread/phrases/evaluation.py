@@ -47,7 +47,7 @@ class Tally:
     given_wrong: int = 0
 
     @classmethod
-    def of(cls, trials: Iterable[Trial], matcher: type[Matcher]) -> "Tally":
+    def of(cls, trials: Iterable[Trial], matcher: type[Matcher]) -> Tally:
         tally = cls()
         for enrolled, queries in trials:
             said, _, descriptions = zip(*enrolled, strict=True)
@@ -170,6 +170,6 @@ def draw_trials(
         shuffled = [random.permutation(indices).tolist() for indices in phrases.values()]
         enrolled = [samples[index] for indices in shuffled for index in indices[:takes]]
         others = random.permutation([index for indices in shuffled for index in indices[takes:]])
-        if len(others):
-            trials.append((enrolled, [(queries or samples)[i] for i in others[:MAX_QUERIES]]))
+        if asked := others[:MAX_QUERIES].tolist():
+            trials.append((enrolled, [(queries or samples)[index] for index in asked]))
     return trials

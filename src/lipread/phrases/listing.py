@@ -60,7 +60,7 @@ class Listing:
                 return bytes(wav)
         raise NotInBookError(f"no voice has been recorded for {phrase}")
 
-    def copy(self, other: "Listing", language: str) -> None:
+    def copy(self, other: Listing, language: str) -> None:
         """Take over what this book lacks. `language` is for the phrases that have none."""
         if other.person and not self.person:
             self.person = other.person

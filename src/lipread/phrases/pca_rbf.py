@@ -84,7 +84,7 @@ class PcaRbfMatcher:
     def _row_of(self, motion: Floats) -> Floats:
         """Each take's frames, as their principal components, end to end."""
         frames = motion.reshape(len(motion), FRAMES, -1)
-        return (frames @ self._frame_axes).reshape(len(motion), -1)
+        return np.asarray(frames @ self._frame_axes).reshape(len(motion), -1)
 
     def _components(self, rows: Floats) -> Floats:
         return unit((rows - self._mean) @ self._axes)

@@ -41,13 +41,13 @@ class Phrase(NamedTuple):
     language: str = ""
 
     @classmethod
-    def of(cls, text: str, language: str | None = None) -> "Phrase":
+    def of(cls, text: str, language: str | None = None) -> Phrase:
         return cls(one_line(text, "phrase", MAX_CHARACTERS), language_tag(language))
 
     def __str__(self) -> str:
         return f'"{self.text}" ({self.language})' if self.language else f'"{self.text}"'
 
-    def among(self, known: Iterable["Phrase"]) -> "Phrase | None":
+    def among(self, known: Iterable[Phrase]) -> Phrase | None:
         """The known phrase that this names. Letter case is free, and a tag may be left out."""
         alike = {phrase for phrase in known if phrase.text.casefold() == self.text.casefold()}
         meant = {phrase for phrase in alike if phrase.language == self.language} or {

@@ -56,7 +56,7 @@ class Damage(NamedTuple):
     take: int | None = None
 
     @classmethod
-    def of_take(cls, take: int, phrases: Mapping[int, Phrase]) -> "Damage":
+    def of_take(cls, take: int, phrases: Mapping[int, Phrase]) -> Damage:
         """Given each take's phrase. The page numbers takes within a phrase, and commands do not."""
         if not (phrase := phrases.get(take)):
             return cls(f"take {take} of the whole book is damaged, and so is its text", take)

@@ -36,7 +36,7 @@ class Kind(NamedTuple):
     mouth: bool
     picture: bool
 
-    def admit(self, other: "Kind") -> None:
+    def admit(self, other: Kind) -> None:
         if other.mouth != self.mouth:
             held, advice = ("mouth crops", "use") if self.mouth else ("whole faces", "drop")
             raise BookError(
@@ -59,7 +59,7 @@ class Take:
     activity: NDArray[np.float64]
 
     @classmethod
-    def of(cls, footage: Footage) -> "Take":
+    def of(cls, footage: Footage) -> Take:
         """Everything said in the footage, or its one picture."""
         speech = speech_of_one(footage, MAX_SECONDS, "give one phrase alone")
         if footage.lost_end:
@@ -67,7 +67,7 @@ class Take:
         return cls.of_speech(speech)
 
     @classmethod
-    def of_speech(cls, said: Speech) -> "Take":
+    def of_speech(cls, said: Speech) -> Take:
         tracks, gaps = said.tracks, list(said.gaps)
         for stretch, reason in (pair for track in tracks for pair in LIMITS.split(track)):
             if reason:
@@ -86,7 +86,7 @@ class Take:
     def kind(self) -> Kind:
         return Kind(mouth=self.lips is None, picture=len(self.times) == 1)
 
-    def speech(self) -> "Take":
+    def speech(self) -> Take:
         """Without the stillness around it, nor a twitch well before or after."""
         if self.kind.picture:
             return self
@@ -101,7 +101,7 @@ class Take:
         lips, anchors = (None if each is None else each[kept] for each in (self.lips, self.anchors))
         return Take(self.times[kept], self.patches[kept], lips, anchors, self.activity[kept])
 
-    def unpaused(self) -> "Take":
+    def unpaused(self) -> Take:
         """With the stretches that the front end left out, for being still, cut short."""
         steps = np.diff(self.times, prepend=self.times[0]).clip(max=MAX_BRIDGED_GAP)
         return replace(self, times=steps.cumsum())
@@ -119,7 +119,7 @@ class Take:
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Take":
+    def from_bytes(cls, stored: bytes) -> Take:
         with np.load(io.BytesIO(stored)) as arrays:
             times = arrays["times"]
             lips, anchors = (

@@ -21,7 +21,7 @@ class Alphabet:
         self._pauses = [unit for unit, name in enumerate(self.names) if name in ("", SPACE)]
 
     @classmethod
-    def of(cls, words: Iterable[str], spells: bool) -> "Alphabet":
+    def of(cls, words: Iterable[str], spells: bool) -> Alphabet:
         return cls(sorted({*SPACE.join(words), SPACE} if spells else set(words)), spells)
 
     def encode(self, words: list[str]) -> list[int]:

@@ -147,7 +147,7 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
     @classmethod
-    def load(cls, folder: Path) -> "ModelConfig":
+    def load(cls, folder: Path) -> ModelConfig:
         path = folder / CONFIG_FILE
         text = read_text(path, ModelError)
         try:

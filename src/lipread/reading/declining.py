@@ -52,7 +52,7 @@ class Candidate:
         stranded = (self.words[side].support < _FAINT and pauses[side] for side in self.cuts)
         return self.words[0].word == OTHER_SPEECH or any(stranded)
 
-    def casts_doubt_on(self, other: "Candidate") -> bool:
+    def casts_doubt_on(self, other: Candidate) -> bool:
         """Once withheld, it does if it is near, unless a cut plainly explains it."""
         if any(self.words[side].support >= _FAINT for side in self.cuts):
             return False

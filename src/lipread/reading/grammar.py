@@ -36,20 +36,20 @@ class Grammar:
     name: str = "grammar"
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Grammar":
+    def load(cls, path: str | os.PathLike[str]) -> Grammar:
         return cls.parse(read_text(Path(path), GrammarError), str(path))
 
     @classmethod
-    def parse(cls, text: str, name: str = "grammar") -> "Grammar":
+    def parse(cls, text: str, name: str = "grammar") -> Grammar:
         try:
             return cls(tuple(_Builder(*_parse(text)).arcs), name)
         except GrammarError as error:
             raise GrammarError(f"{name}: {error}") from None
 
     @classmethod
-    def of_sentence(cls, words: list[str]) -> "Grammar":
+    def of_sentence(cls, words: list[str]) -> Grammar:
         nodes = [START, *range(END + 1, END + len(words)), END]
-        return cls(tuple(map(Arc, nodes, nodes[1:], words)))
+        return cls(tuple(map(Arc, nodes, nodes[1:], words, strict=False)))
 
     @property
     def words(self) -> list[str]:
@@ -58,7 +58,7 @@ class Grammar:
 
 class _Term(NamedTuple):
     kind: Literal["word", "rule", "sequence", "choice", "repeat"]
-    parts: tuple["_Term", ...] = ()
+    parts: tuple[_Term, ...] = ()
     text: str = ""
 
 

@@ -42,7 +42,7 @@ class Model:
         self._check(device)
 
     @property
-    def cover_finder(self) -> "Model":
+    def cover_finder(self) -> Model:
         """The model that tells a covered mouth, which CTC does not teach."""
         return bundled_model() if self.config.ctc else self
 

@@ -51,7 +51,7 @@ class Reader:
             "'lipread adapt' tunes the model to the face"
         )
 
-    def for_live_use(self) -> "Reader":
+    def for_live_use(self) -> Reader:
         """With the greedy decoder, if an attention decoder's search would keep someone waiting."""
         if not (self.model.config.attention and self.decoder.method == Method.BEAM):
             return self

@@ -38,7 +38,7 @@ class Segment:
     words: list[Word]
 
     @classmethod
-    def of(cls, words: list[Word], face: int = 0) -> "Segment":
+    def of(cls, words: list[Word], face: int = 0) -> Segment:
         text = " ".join(word.word for word in words)
         confidence = round(fmean(word.probability for word in words), 3)
         return cls(words[0].start, words[-1].end, face, text, confidence, words)
@@ -56,7 +56,7 @@ class Unread:
     text: ClassVar[str] = "[unread]"
 
     @classmethod
-    def between(cls, start: float, end: float, reason: str, face: int | None = None) -> "Unread":
+    def between(cls, start: float, end: float, reason: str, face: int | None = None) -> Unread:
         return cls(round(float(start), 3), round(float(end), 3), reason, face)
 
 
@@ -74,7 +74,7 @@ class Transcript:
     @classmethod
     def of(
         cls, parts: list[Part], language: str | None, duration: float, start: float = 0.0
-    ) -> "Transcript":
+    ) -> Transcript:
         """Close unread stretches with one reason and one face become one."""
         parts = joined(parts, lambda stretch: (stretch.reason, stretch.face))
         segments = [part for part in parts if isinstance(part, Segment)]

@@ -121,9 +121,9 @@ class GrammarSearch:
             word, end = self.arcs[np.searchsorted(self.lasts, place)].word, frame
             while frame and place >= self.nodes:
                 state, frame = place - self.nodes, frame - 1
-                source = self.previous[state]
+                source = int(self.previous[state])
                 if len(self.leaps) and place in self.leaps:
-                    source -= scores[frame, source - 1] > scores[frame, source]
+                    source -= bool(scores[frame, source - 1] > scores[frame, source])
                 if scores[frame, source] - self.entry_cost[state] > scores[frame, place]:
                     place = source
             if restarts or word == OTHER_SPEECH:

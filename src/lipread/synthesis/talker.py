@@ -31,7 +31,7 @@ class Talker:
     words: dict[str, Floats]  # a pose for each frame
 
     @classmethod
-    def load(cls, path: Path = BUNDLED_TALKER) -> "Talker":
+    def load(cls, path: Path = BUNDLED_TALKER) -> Talker:
         with np.load(path) as stored:
             arrays = {k: v.astype(np.float32) if v.dtype == "f2" else v for k, v in stored.items()}
         face = Face(*(arrays.pop(field.name) for field in fields(Face)))

@@ -51,7 +51,7 @@ class Check:
     wer: float
     support: float  # for the right words. So few clips have too few errors to show every loss
 
-    def beats(self, other: "Check") -> bool:
+    def beats(self, other: Check) -> bool:
         return self.wer <= other.wer and self.support > other.support
 
 

@@ -1,7 +1,5 @@
 """Make a clip look as if another face had said it, before another camera."""
 
-from typing import TypeVar
-
 import cv2
 import numpy as np
 import torch
@@ -12,8 +10,6 @@ from lipread.video.frame import Floats, Pixels, Region, sample
 
 _MOTION_MODES = 6
 _MILD = 0.3
-
-Frames = TypeVar("Frames", Pixels, Floats)
 
 
 def plain_view(frames: Pixels, spec: CropSpec) -> Pixels:
@@ -79,7 +75,9 @@ def _field(random: Generator, cells: tuple[int, int], shape: tuple[int, ...]) ->
     return np.asarray(cv2.resize(coarse, (shape[-1], shape[-2]), interpolation=cv2.INTER_CUBIC))
 
 
-def _reshape(frames: Frames, spec: CropSpec, strength: float, random: Generator) -> Frames:
+def _reshape[Frames: (Pixels, Floats)](
+    frames: Frames, spec: CropSpec, strength: float, random: Generator
+) -> Frames:
     """Another mouth's size, proportions, tilt and outline; a mirror; a hand-held camera."""
     size, tallness = np.exp(random.normal(0, [0.11, 0.11]) * strength)
     tilt, shear = random.normal(0, [0.06, 0.04]) * strength
@@ -133,7 +131,7 @@ def _retexture(x: Floats, random: Generator) -> Floats:
     contrast = float(detail[::5].std()) + 1e-3
     texture = np.zeros_like(detail)
     for _ in range(3):
-        kernel = cv2.resize(random.standard_normal((3, 3)), (random.choice([3, 5]),) * 2)
+        kernel = cv2.resize(random.standard_normal((3, 3)), (int(random.choice([3, 5])),) * 2)
         bias = random.normal(0, 0.5) * contrast
         response = cv2.filter2D(detail, -1, kernel / np.linalg.norm(kernel), delta=bias)
         texture += float(random.normal()) * np.abs(response)

@@ -14,7 +14,7 @@ _MOST_LISTED = 300
 
 
 def write_card(
-    course: "Course",
+    course: Course,
     config: ModelConfig,
     history: list[Epoch],
     best: Epoch,

@@ -32,7 +32,7 @@ class TrainingClip:
     @classmethod
     def of(
         cls, label: Label, times: NDArray[np.float64], stored: Stored, fps: float
-    ) -> "TrainingClip":
+    ) -> TrainingClip:
         if label.word_times is None:
             return cls(label, stored, len(times), None)
         spans = []

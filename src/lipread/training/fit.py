@@ -1,6 +1,7 @@
 """The training loop."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ from lipread.training.lessons.lesson import Batch, Lesson
 from lipread.training.network import Network
 
 _WARM_UP = 0.05
+# Forked loaders share the clips. Any others are sent them, and import torch, in every epoch.
+_START_METHOD = "fork" if sys.platform == "linux" else None
 _LOWEST_RATE = 0.01  # of the first, where it is halved
 
 
@@ -63,7 +66,10 @@ class Trainer:
         plan = self.lesson.plan(epoch, schedule.batch_size)
         shares = [self._own_share(indices) for indices in plan]
         batches = DataLoader(
-            _Batches(self.lesson, epoch, shares), None, num_workers=hardware.loaders
+            _Batches(self.lesson, epoch, shares),
+            None,
+            num_workers=hardware.loaders,
+            multiprocessing_context=_START_METHOD if hardware.loaders else None,
         )
         self.network.train()
         total = 0.0

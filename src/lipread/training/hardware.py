@@ -7,7 +7,7 @@ import platform
 import warnings
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from lightning.fabric import Fabric
@@ -17,9 +17,6 @@ from lightning.fabric.strategies.ddp import DDPStrategy
 
 from lipread.errors import TrainingError
 from lipread.parallel import usable_cores
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _PATIENCE = timedelta(days=1)  # the others wait while one process crops a corpus
 _MAX_LOADERS = 12  # each holds two batches in shared memory
@@ -62,12 +59,14 @@ class Hardware:
         cores = self.processes * self.threads
         return f"{cores} processor core{'s' * (cores > 1)}"
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> list[Result]:
         """The processes share the items, and each gets every result, in order."""
         shares = self.gather([work(item) for item in items[self.rank :: self.processes]])
         return [shares[at % self.processes][at // self.processes] for at in range(len(items))]
 
-    def gather(self, own: Item) -> list[Item]:
+    def gather[Item](self, own: Item) -> list[Item]:
         """Each process's value, by rank."""
         everyones: list[Any] = [own] * self.processes
         if self.processes > 1:

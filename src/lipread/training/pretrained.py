@@ -1,17 +1,15 @@
 """Load another's model through transformers: from a folder, and from safetensors alone."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from transformers import PreTrainedModel
 from transformers.utils import logging
 
 from lipread.errors import ModelError
 
-Kind = TypeVar("Kind", bound=PreTrainedModel)
 
-
-def load_pretrained(kind: type[Kind], folder: Path) -> Kind:
+def load_pretrained[Kind: PreTrainedModel](kind: type[Kind], folder: Path) -> Kind:
     """Refuses a folder that lacks some of the weights, which transformers would draw at random."""
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]

@@ -2,7 +2,7 @@
 
 import re
 from types import SimpleNamespace
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -14,14 +14,12 @@ from lipread.video.frame import MAX_SIDE, check_size
 RESTART = 0.2  # seconds: a longer step back in time is where files were joined
 
 _SIZE_LIMIT = {"max_pixels": str(MAX_SIDE**2)}  # FFmpeg checks it before it allocates a frame
-# Before PyAV 19, which needs Python 3.12, a title that is not UTF-8 stops a file from opening.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _OWN_ZERO = {"mov", "matroska"}  # with MP4 and WebM: formats whose timestamps count from the start
 _FASTEST_CAMERA = 2000  # frames a second
 _TS_PACKETS = (188, 192, 204)  # bytes
 _BLOCK_TRIMMINGS = 64  # bytes: a browser's recording has no index, and ends with its last block
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = "av.Packet[Any]"
 
 
 def open_container(file: BinaryIO) -> InputContainer:
@@ -34,7 +32,7 @@ def open_container(file: BinaryIO) -> InputContainer:
         "container_options": {"protocol_whitelist": "none"},
     }
     try:
-        container: InputContainer = av.open(nameless, "r", **(options | _ANY_TAGS))
+        container: InputContainer = av.open(nameless, "r", **options)
     except (av.FFmpegError, OSError) as error:
         raise VideoError("not a video file, or too damaged or cut short to open") from error
     return container

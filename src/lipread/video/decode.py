@@ -136,7 +136,7 @@ def _pictures(
 
 
 def _decoded(
-    stream: av.VideoStream, packet: "Packet | None", torn: deque[bool]
+    stream: av.VideoStream, packet: Packet | None, torn: deque[bool]
 ) -> list[av.VideoFrame]:
     try:
         pictures = stream.codec_context.decode(packet)

@@ -17,7 +17,7 @@ def decode_jpegs(pictures: Iterable[tuple[float, bytes]]) -> Iterator[Frame]:
     for time, jpeg in pictures:
         try:
             (picture,) = decoder.decode(av.Packet(jpeg))
-        except (av.FFmpegError, ValueError):
+        except av.FFmpegError, ValueError:
             raise VideoError(
                 f"a frame is not a JPEG, is damaged, or has over {MAX_PIXELS:,} pixels"
             ) from None

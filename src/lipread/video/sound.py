@@ -107,7 +107,7 @@ def to_wav(file: BinaryIO) -> bytes:
                     samples += piece.to_ndarray().tobytes()
                 if len(samples) > 2 * _RATE * MAX_SECONDS:
                     raise LipreadError(f"a voice lasts at most {MAX_SECONDS} s")
-    except (VideoError, av.FFmpegError, IndexError, ValueError):
+    except VideoError, av.FFmpegError, IndexError, ValueError:
         samples.clear()
     if not samples:
         raise LipreadError("the file holds no sound, or is damaged")

@@ -94,7 +94,7 @@ def remove(
     _summarise("Erased", removed)
 
 
-def _report(added: "Added") -> None:
+def _report(added: Added) -> None:
     _summarise("Added", added.takes)
     _summarise("Already had", added.known)
     for warning in added.warnings[:_MAX_WARNINGS]:
@@ -107,7 +107,7 @@ def _report(added: "Added") -> None:
         raise typer.Exit(1)
 
 
-def _summarise(verb: str, entries: list["Entry"]) -> None:
+def _summarise(verb: str, entries: list[Entry]) -> None:
     for phrase in dict.fromkeys(entry.phrase for entry in entries):
         numbers = [str(entry.id) for entry in entries if entry.phrase == phrase]
         print(f"{verb} take{'s' * (len(numbers) > 1)} {', '.join(numbers)} of {phrase}")

@@ -1,7 +1,6 @@
 """Endless variations on the training clips: new sentences, other speeds, and things to decline."""
 
 from collections import Counter, defaultdict
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -30,7 +29,6 @@ _KINDS = {
     "covered": 0.04,
 }
 
-Item = TypeVar("Item")
 Piece = tuple[LabelledClip, int, int]
 
 
@@ -136,7 +134,7 @@ def _mean(frames: Pixels) -> Floats:
     return np.asarray(mean, np.float32).reshape(frames.shape[1:])
 
 
-def _any(choices: list[Item], random: Generator) -> Item:
+def _any[Item](choices: list[Item], random: Generator) -> Item:
     return choices[random.integers(len(choices))]
 
 

@@ -33,7 +33,7 @@ class LabelledClip:
         self._moving = slice(self.spans[0].start, self.spans[-1].end)
 
     @classmethod
-    def of(cls, clip: TrainingClip) -> "LabelledClip":
+    def of(cls, clip: TrainingClip) -> LabelledClip:
         spans = clip.spans or _guess_spans(clip.label.words, frames_in(clip.stored))
         return cls(clip.stored, clip.length, clip.label.speaker, spans, clip.spans is not None)
 

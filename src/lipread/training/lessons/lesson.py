@@ -18,7 +18,7 @@ class Batch(Struct):
     inputs: Tensor
     targets: Tensor
 
-    def to(self, device: torch.device) -> "Batch":
+    def to(self, device: torch.device) -> Batch:
         return Batch(self.inputs.to(device), self.targets.to(device))
 
 

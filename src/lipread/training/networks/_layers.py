@@ -35,7 +35,7 @@ class Conv3dBlocks(nn.Sequential):
             # The same as ReLU and then pooling, on a quarter of the values.
             self.extend([nn.MaxPool3d((1, 2, 2)), nn.ReLU(inplace=True)])
             inputs = outputs
-        self.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last_3d)
 
     def forward(self, x: Tensor) -> Tensor:
         """(batch, time, height, width, channels), both in and out."""
