@@ -105,11 +105,11 @@ def test_no_damage_mislabels_a_take_or_loses_one_without_a_word(furnished, tmp_p
             try:
                 with sound_part(furnished, tmp_path / "new") as (store, damage):
                     saved = {entry.sha256: entry.phrase for entry in store.entries()}
-                    voiced = Listing(store).voiced()
+                    rest = len(Listing(store).voiced()), bool(Listing(store).person)
             except StoreError as error:
                 assert "nothing in the book" in error.cause  # noqa: PT017
                 continue
             assert saved.items() <= truth.items()
-            assert damage or (saved, len(voiced)) == (truth, 1)
+            assert damage or (saved, rest) == (truth, (1, True))
             rescued += len(saved)
     assert rescued > 0.8 * len(pages) * len(spoiled) * len(truth)

@@ -36,6 +36,7 @@ def test_the_next_command_removes_what_a_killed_one_left(run, book, tmp_path):
         assert list(folder.rglob("*.mp4"))  # it is still at work
         process.kill()
     (left,) = folder.iterdir()
+    (left / ".DS_Store").touch()
     assert (left.name.startswith("lipread-unfinished"), contents(folder)) == (True, [])
     assert run("phrases", "export", book, "--out", folder)[0] == 0
     assert not left.exists()
@@ -47,7 +48,7 @@ def test_a_terminated_command_tidies_up(book, tmp_path, number):
         pytest.skip("this process ignores the signal, and so would the command")
     with stalled_export(book, folder := tmp_path / "out") as process:
         process.send_signal(number)
-    assert (process.returncode, list(folder.iterdir())) == (128 + number, [])
+    assert (process.returncode, list(folder.iterdir())) == (128 + signal.SIGTERM, [])
 
 
 def test_only_an_abandoned_temporary_folder_is_removed(tmp_path):

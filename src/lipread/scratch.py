@@ -25,7 +25,7 @@ def temporary_folder(within: Path | None = None) -> Iterator[Path]:
     with ExitStack() as cleanup:
         cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         with suppress(OSError, NotImplementedError):  # some network drives have no locks
-            cleanup.enter_context(_lock_of(folder))
+            cleanup.enter_context(locked(folder / "lock"))
         cleanup.callback(shutil.rmtree, work := folder / "work", ignore_errors=True)
         work.mkdir()
         yield work
@@ -35,8 +35,8 @@ def remove_abandoned(within: Path) -> None:
     """Remove the temporary folders there whose processes have died."""
     for folder in within.glob(f"{PREFIX}*"):
         with suppress(OSError, NotImplementedError):  # a lock that is held raises TimeoutError
-            if not folder.is_symlink() and sorted(os.listdir(folder)) == ["lock", "work"]:
-                with _lock_of(folder):
+            if not folder.is_symlink() and {"lock", "work"} <= set(os.listdir(folder)):
+                with locked(folder / "lock"):
                     shutil.rmtree(folder / "work")
                 shutil.rmtree(folder)
 
@@ -45,7 +45,8 @@ def remove_abandoned(within: Path) -> None:
 _remove_abandoned_once = lru_cache(maxsize=64)(remove_abandoned)
 
 
-def _lock_of(folder: Path) -> AbstractContextManager[object]:
+def locked(path: Path) -> AbstractContextManager[object]:
+    """A lock on a file, which raises TimeoutError at once if another has it."""
     from filelock import FileLock  # slow to import, and most commands write no file
 
-    return FileLock(folder / "lock", blocking=False, thread_local=False)
+    return FileLock(path, blocking=False, thread_local=False)

@@ -5,9 +5,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import numpy as np
 import pytest
 from helpers import PHRASES, beep, change, mouthed, write_video
 from hosting import refusal
+from serving import amid_stillness
 
 from lipread.people import tuning
 from lipread.phrases.book import PhraseBook
@@ -46,6 +48,22 @@ def test_a_person_erased_while_a_sentence_is_saved_stays_erased(
     after(monkeypatch, tuning, "speech_of_one", lambda: api.delete(ana))
     sent = api.post(f"{ana}/tuning/recordings", data={"text": text}, files=video)
     assert (refusal(sent), list(folder.parent.iterdir())) == ((404, "not_found"), [])
+
+
+def test_the_tuning_recorder_takes_only_a_whole_sentence(api, ana, tmp_path):
+    text = api.get(f"{ana}/tuning").json()["prompts"][0]["text"]
+
+    def send(frames):
+        padded = amid_stillness(frames, 0.5, 0.5)
+        video = {"file": write_video(tmp_path / "take.mp4", np.stack(padded)).read_bytes()}
+        return api.post(f"{ana}/tuning/recordings", data={"text": text}, files=video)
+
+    words = text.split()
+    halves = [mouthed(" ".join(half)) for half in (words[:3], words[3:])]
+    for frames in (*halves, mouthed("five white again")[15:25]):
+        assert "whole sentence" in send(frames).text
+    assert not api.get(f"{ana}/tuning").json()["prompts"][0]["recorded"]
+    assert send(mouthed(text)).status_code == 204
 
 
 def test_a_tab_that_missed_a_rename_brings_no_phrase_back(api, ana, take, monkeypatch):
@@ -115,6 +133,7 @@ def test_a_locked_book_holds_up_nobody_else(host, api, ana, folder, book, take):
         time.sleep(0.5)
         assert [each["name"] for each in api.get("v1/people").json()] == ["Ana", "Ben"]
         assert api.post(f"v1/people/{ben['id']}/readings", files=take).json()["text"] == "Palihug"
+        assert api.delete(f"{ana}/tuning/run").is_success
         assert not any(each.done() for each in stuck)
         lock.rollback()
         assert all(each.result().is_success for each in stuck)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from helpers import PHRASES, beep
-from hosting import eventually, refusal
+from hosting import Host, eventually, refusal
 
 from lipread.app import undo
 
@@ -54,6 +54,41 @@ def test_a_take_returns_to_its_phrase_under_the_new_name(api, ana):
     api.post("v1/undo/some-key").raise_for_status()
     takes = {phrase["text"]: phrase["takes"] for phrase in everything(api, ana)}
     assert (takes["Please"], "Palihug" in takes) == ([3, 4], False)
+
+
+@pytest.mark.parametrize("later", ["DELETE", "PATCH"])
+@pytest.mark.parametrize("first", ["erase the takes", "join"])
+def test_an_undo_is_refused_once_its_phrase_has_gone(api, ana, first, later):
+    api.post(f"{ana}/phrases", data=PLEASE)
+    if first == "join":
+        api.patch(f"{ana}/phrases", params=THANKS | KEY, data={"to": "Palihug"})
+    else:
+        for take in (3, 4):
+            api.delete(f"{ana}/takes/{take}", params=KEY)
+    api.request(later, f"{ana}/phrases", params=PLEASE, data={"to": "Please"}).raise_for_status()
+    before = everything(api, ana)
+    assert "has changed since" in api.post("v1/undo/some-key").text
+    assert everything(api, ana) == before
+
+
+def test_a_second_app_leaves_the_first_its_undo(host, api, ana):
+    api.delete(ana, params=KEY)
+    second = Host(host.folder).start()
+    with second.client() as other:
+        assert other.get("v1/people").json() == []
+    second.stop()
+    api.post("v1/undo/some-key").raise_for_status()
+    assert len(everything(api, ana)) == len(PHRASES)
+
+
+def test_a_tuning_is_erased_for_good_while_its_person_is_held(host, api, ana, monkeypatch):
+    (recordings := host.folder / "people" / ana[-12:] / "recordings").mkdir()
+    (recordings / "face.video").touch()
+    monkeypatch.setattr(undo, "MAX_HELD", 1)
+    api.delete(f"{ana}/tuning", params={"undo": "other-key"})
+    api.delete(ana, params=KEY)
+    api.post("v1/undo/some-key").raise_for_status()
+    assert not list(host.folder.rglob("*.video"))
 
 
 def test_an_undo_overwrites_no_later_voice(api, ana):

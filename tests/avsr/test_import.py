@@ -92,7 +92,7 @@ def test_a_bad_checkpoint_is_refused_by_its_cause(files, run, tmp_path, spoil, c
 def test_no_code_in_a_checkpoint_runs(files, tmp_path, as_zip):
     trap = {"trap": Trap(tmp_path / "sprung")}
     resaved(lambda saved: saved | trap, _use_new_zipfile_serialization=as_zip)(files[0])
-    with pytest.raises(ModelError, match=r"mkdir.*could run code"):
+    with pytest.raises(ModelError, match=f"{'mkdir' if as_zip else 'before 1.6'}.*could run code"):
         read_checkpoint(files[0])
     assert not (tmp_path / "sprung").exists()
 
@@ -102,7 +102,6 @@ def test_no_code_in_a_checkpoint_runs(files, tmp_path, as_zip):
     [
         resaved(lambda s: {"epoch": 3, "state_dict": {f"model.{k}": s[k] for k in s}}),
         resaved(lambda s: {"model": {f"module.{k}": s[k] for k in s}}),
-        resaved(lambda s: s, _use_new_zipfile_serialization=False),
         resaved(lambda s: {k: s[k].double() for k in s}),
     ],
 )

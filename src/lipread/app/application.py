@@ -2,7 +2,7 @@
 
 import mimetypes
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import gettempdir
@@ -24,13 +24,9 @@ _PAGE = Path(__file__).parent / "page"
 def create_app(services: Services, access: Access) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        services.home.tidy()
         remove_abandoned(Path(gettempdir()))
-        try:
+        with services.home.in_use(), closing(services.changes):
             yield
-        finally:
-            services.home.close()
-            services.changes.close()
 
     app = FastAPI(
         title="lipread",

@@ -17,6 +17,8 @@ from lipread.people.home import Home, Person
 from lipread.people.models import Models
 from lipread.reading.reader import Reader
 
+_MAX_TURNS = 8  # of the 40 threads on which FastAPI runs plain routes
+
 
 @dataclass
 class Services:
@@ -54,11 +56,13 @@ def _person(id: str, shared: Shared) -> Person:
     return shared.person(id)
 
 
-async def _person_in_turn(
-    person: Annotated[Person, Depends(_person)], shared: Shared
-) -> AsyncIterator[Person]:
-    """One person's requests get half of the threads at most, so a busy book holds up no other."""
-    async with shared.turns.setdefault(person, Semaphore(shared.uploads.count // 2)):
+SomeoneAtOnce = Annotated[Person, Depends(_person)]  # for a route that never waits for their book
+
+
+async def _person_in_turn(person: SomeoneAtOnce, shared: Shared) -> AsyncIterator[Person]:
+    """One person's requests get only some of the threads, so a busy book holds up no other."""
+    turns = Semaphore(min(shared.uploads.count // 2, _MAX_TURNS))
+    async with shared.turns.setdefault(person, turns):
         yield person
 
 

@@ -108,10 +108,10 @@ def _accept_wildcards(command: object) -> None:
 
 def _tidy_up_when_terminated() -> None:
     """Have `kill` and a closed terminal unwind the stack, which removes unfinished files."""
-    for name in "SIGTERM", "SIGHUP":
-        number = getattr(signal, name, None)
-        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores one
-            signal.signal(number, lambda number, frame: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # Windows has no SIGHUP, and nohup ignores it. The server stops in its own way on SIGTERM.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda number, frame: signal.raise_signal(signal.SIGTERM))
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from lipread.errors import LipreadError
+from lipread.errors import LipreadError, NotFoundError
 from lipread.phrases.book import PhraseBook
 from lipread.phrases.database import SUFFIX
 
@@ -24,12 +24,16 @@ class Erasure:
         }
 
     def undo(self) -> None:
+        if not all(hidden.exists() for hidden in self._hidden.values()):
+            raise NotFoundError("that has since been erased for good")
         for path, hidden in self._hidden.items():
             hidden.rename(path)
 
     def finish(self) -> None:
         for hidden in self._hidden.values():
-            delete(hidden)
+            # A later erasure may have renamed the folder that it is in.
+            for path in list(hidden.parents[1].glob(f"*/{hidden.name}")):
+                delete(path)
 
 
 def delete(path: Path) -> None:

@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import Lock
 from typing import BinaryIO
@@ -31,7 +31,7 @@ from lipread.phrases.reader import DEFAULT_METHOD
 from lipread.phrases.rescue import sound_part
 from lipread.phrases.store import Store
 from lipread.reading.model import Model
-from lipread.scratch import remove_abandoned, temporary_folder
+from lipread.scratch import locked, remove_abandoned, temporary_folder
 
 MAX_PEOPLE = 200
 
@@ -133,7 +133,20 @@ class Home:
         self._unused(name)
         erased.undo()
 
-    def tidy(self) -> None:
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """For as long as an app runs. A second app leaves alone what the first may still undo."""
+        with ExitStack() as stack:
+            with suppress(OSError, NotImplementedError):  # some network drives have no locks
+                stack.enter_context(locked(self.folder / "lipread.lock"))
+                self._tidy()
+            try:
+                yield
+            finally:
+                for person in self._people.values():
+                    person.tuning.interrupt()
+
+    def _tidy(self) -> None:
         """Remove what a killed app left behind: unfinished copies, and data that was erased."""
         remove_abandoned(self.folder)
         people = [person.folder for person in self.everyone()]
@@ -142,10 +155,6 @@ class Home:
             for path in [path for pattern in _LEFTOVERS for path in folder.glob(pattern)]:
                 with suppress(OSError):
                     erasure.delete(path)
-
-    def close(self) -> None:
-        for person in self._people.values():
-            person.tuning.interrupt()
 
     def _unused(self, name: str, but: Person | None = None) -> str:
         """The name on the screen has to say whose book is open."""

@@ -6,6 +6,7 @@ It is apart from the server, since torch would hold up reading and never give it
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from threading import Thread
 
@@ -49,6 +50,7 @@ def outcome_of(process: subprocess.Popen[bytes]) -> Outcome:
 def _tune(manifest: Path, base: Path, target: Path) -> Outcome:
     from lipread.training.adapt import Adaptation
 
+    tempfile.tempdir = str(target.parent)  # which the server removes, even if it kills this
     clips, left_out = read_manifest(manifest), list[str]()
     try:
         adaptation = Adaptation(load_model(base), clips, threads=max(usable_cores() - 1, 1))

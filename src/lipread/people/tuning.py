@@ -30,6 +30,7 @@ from lipread.people import tuner
 from lipread.people.erasure import Erasure
 from lipread.people.tuner import Outcome
 from lipread.reading.config import CONFIG_FILE
+from lipread.reading.fragments import is_fragment
 from lipread.reading.model import Model
 from lipread.reading.prompts import propose_prompts
 from lipread.scratch import temporary_folder
@@ -84,11 +85,13 @@ class Tuning:
             raise NotFoundError("that sentence is not one of the prompts")
         self._refuse_if_running()
         footage = Footage(video)
-        speech_of_one(footage, MAX_CLIP_SECONDS, "give one sentence alone")
+        speech = speech_of_one(footage, MAX_CLIP_SECONDS, "give one sentence alone")
         if footage.picture:
             raise StillLipsError
         if footage.lost_end:
             raise VideoError(footage.lost_end.reason)
+        if is_fragment(speech, text.split(), base):
+            raise VideoError("that does not look like the whole sentence: mouth all of its words")
         with self._lock:
             self._refuse_if_running()
             if not self._folder.exists():

@@ -84,7 +84,10 @@ class _Remains:
         for entry, track in self._sound_takes():
             insert_take(copy, entry, track)
         copy.executemany("INSERT OR IGNORE INTO listed VALUES (?, ?, ?)", self._voices())
-        copy.executemany("REPLACE INTO settings VALUES (?, ?)", self._settings())
+        settings = dict(self._settings())
+        copy.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
+        if list(self._rows("SELECT count(*) FROM settings NOT INDEXED")) != [(len(settings),)]:
+            self._damage.append(Damage("the person's name or the book's method is damaged"))
         return self._damage
 
     def _sound_takes(self) -> Iterator[tuple[Entry, bytes]]:

@@ -40,14 +40,16 @@ class Change:
             for phrase in {**before.voices, **after.voices}:
                 if before.listing(phrase) != after.listing(phrase):
                     if now.listing(phrase) != after.listing(phrase):
-                        raise BookError(f"{phrase} has changed since, so that cannot be undone")
+                        raise _changed_since(phrase)
                     self._relist(book, phrase)
             for number, entry in before.takes.items():
-                if number in after.takes:
-                    move = f"UPDATE takes SET text = ?, language = ? WHERE id = ? AND {IS_PHRASE}"
-                    book.execute(move, [*entry.phrase, number, *after.takes[number].phrase])
-                else:
+                if number not in after.takes:
                     self._put_back(book, entry)
+                elif entry != after.takes[number]:
+                    if now.takes.get(number) != after.takes[number]:
+                        raise _changed_since(after.takes[number].phrase)
+                    move = "UPDATE takes SET text = ?, language = ? WHERE id = ?"
+                    book.execute(move, [*entry.phrase, number])
             book.executemany("INSERT OR IGNORE INTO settings VALUES (?, ?)", self._settings)
 
     def _relist(self, book: sqlite3.Connection, phrase: Phrase) -> None:
@@ -67,8 +69,14 @@ class Change:
         siblings = {n for n, entry in self._after.takes.items() if entry.phrase == erased.phrase}
         phrase = next((entry.phrase for entry in entries if entry.id in siblings), erased.phrase)
         alike = (each for each in phrases_in(book) if each.language == phrase.language)
-        erased = replace(erased, phrase=phrase.among(alike) or phrase)
+        if not (known := phrase.among(alike)) and (siblings or phrase in self._after.voices):
+            raise _changed_since(phrase)  # it outlasted this change, and has been renamed or erased
+        erased = replace(erased, phrase=known or phrase)
         insert_take(book, erased, self._tracks[erased.id])
+
+
+def _changed_since(phrase: Phrase) -> BookError:
+    return BookError(f"{phrase} has changed since, so that cannot be undone")
 
 
 class _State:

@@ -46,7 +46,7 @@ class Hardware:
             strategy=DDPStrategy(timeout=_PATIENCE) if self.processes > 1 else "auto",
             devices=here,
             num_nodes=self.processes // here,
-            precision="bf16-mixed" if _has_bfloat16(gpu) else "32-true",
+            precision="bf16-mixed" if has_bfloat16(gpu) else "32-true",
             plugins=TorchElasticEnvironment() if self.processes > 1 else LightningEnvironment(),
         )
         self.fabric.launch()
@@ -87,7 +87,7 @@ def keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(setting, 2**31 - 1)
 
 
-def _has_bfloat16(gpu: bool) -> bool:
+def has_bfloat16(gpu: bool) -> bool:
     if gpu:
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -71,7 +71,10 @@ def test_sentences_are_recorded_tuned_on_and_used(
     expect(page.locator("#tune-outcome")).to_contain_text("model is ready")
 
 
-def test_a_tuning_that_fails_says_why_and_keeps_the_recordings(page, api, ben, prompts, clip):
+def test_a_tuning_that_fails_says_why_and_keeps_the_recordings(
+    page, api, ben, prompts, clip, monkeypatch
+):
+    monkeypatch.setattr(tuning, "is_fragment", lambda *_: False)
     for text in prompts[:10]:
         api.post(f"{ben}/tuning/recordings", data={"text": text}, files={"file": clip.read_bytes()})
     page.goto("#tune")

@@ -3,14 +3,14 @@
 import msgspec
 from fastapi import APIRouter, Request, UploadFile
 
-from lipread.app.services import Shared, Someone, Text, UndoKey
+from lipread.app.services import Shared, Someone, SomeoneAtOnce, Text, UndoKey
 from lipread.people.tuning import ADVISED, ENOUGH, can_tune
 
 router = APIRouter(prefix="/v1/people/{id}/tuning")
 
 
 @router.get("")
-def show_tuning(person: Someone, shared: Shared) -> dict[str, object]:
+def show_tuning(person: SomeoneAtOnce, shared: Shared) -> dict[str, object]:
     tuning, is_running = person.tuning, person.tuning.is_running
     prompts = tuning.prompts(shared.models.to_tune_for(person))
     return {
@@ -41,7 +41,7 @@ def start_tuning(person: Someone, shared: Shared) -> dict[str, object]:
 
 
 @router.delete("/run", status_code=204)
-def stop_tuning(person: Someone) -> None:
+def stop_tuning(person: SomeoneAtOnce) -> None:
     person.tuning.stop()
 
 

@@ -83,8 +83,8 @@ def export(
     print(f"{out}: {exported.takes} takes")
     if exported.old_manifest:
         complain(
-            f"the manifest that was there is now {exported.old_manifest}. Its videos are kept, "
-            "since lipread cannot tell that it wrote them"
+            f"the manifest that was there is now {exported.old_manifest}. "
+            "Any video that lipread cannot tell that it wrote is kept"
         )
     for note in exported.left_out:
         omissions.add(f"what cannot be read: {note}")

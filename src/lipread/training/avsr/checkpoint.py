@@ -38,13 +38,17 @@ def _load(path: Path) -> Tensors:
         start = file.read(512)
     if re.match(rb"\s*<(!doctype|html)", start.lower()):
         raise ModelError("a web page, not the checkpoint: download it in a browser")
-    if is_zip := start.startswith(b"PK"):
-        _check_archive(path)
-    elif not start.startswith(pickle.PROTO):
+    if start.startswith(pickle.PROTO):
+        raise ModelError(
+            "a bare pickle, as PyTorch wrote before 1.6, and loading that could run code. "
+            "If you trust it, load it yourself and write it again with torch.save"
+        )
+    if not start.startswith(b"PK"):
         raise ModelError("not a PyTorch checkpoint" if start else "the file is empty")
+    _check_archive(path)
     try:
         with warnings.catch_warnings(action="ignore"):
-            saved = torch.load(path, "cpu", weights_only=True, mmap=is_zip)
+            saved = torch.load(path, "cpu", weights_only=True, mmap=True)
     except Exception as error:  # a damaged pickle can raise anything
         if code := re.search(r"GLOBAL (\S+)", str(error)):
             raise ModelError(

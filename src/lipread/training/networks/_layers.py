@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from lipread.training.muon import Muon
+
 
 def motion_of(x: Tensor, floor: float) -> Tensor:
     """Each clip's change about its mean, at unit strength unless its variance is under `floor`."""
@@ -18,7 +20,7 @@ def muon_and_adam(
     trained = (p for p in network.parameters() if p.requires_grad)
     rest = [p for p in trained if not any(p is matrix for matrix in matrices)]
     return [
-        torch.optim.Muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
     ]
 

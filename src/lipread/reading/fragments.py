@@ -1,0 +1,29 @@
+"""Tell a whole saying of a known sentence from a fragment, even on a face that reads badly."""
+
+import math
+
+import numpy as np
+
+from lipread.face.crop import cut_crops
+from lipread.face.speaker import Speech
+from lipread.reading.model import Model
+from lipread.reading.viterbi import align
+
+_MISSING = 1 / 3  # of the words, at least: one faint word alone may go unseen on a new face
+
+
+def is_fragment(speech: Speech, words: list[str], model: Model) -> bool:
+    """Return whether the start or the end of the sentence fits the speech better than all of it."""
+    crops = [cut_crops(track, model.config.crop).frames for track in speech.tracks]
+    log_probs = model.log_probs(np.concatenate(crops))
+    chances = model.outputs.chances(log_probs)
+
+    def log_likelihood(said: list[str]) -> float:
+        spans, chosen = align(said, log_probs, model.outputs), chances[:, 0].copy()
+        for word, start, end in spans:
+            chosen[start:end] = chances[start:end, model.outputs.columns(word)].max(axis=1)
+        return float(np.log(chosen + 1e-6).sum()) if spans else -math.inf
+
+    lengths = range(1, len(words) - math.ceil(_MISSING * len(words)) + 1)
+    parts = (part for length in lengths for part in (words[:length], words[-length:]))
+    return max(map(log_likelihood, parts), default=-math.inf) >= log_likelihood(words)
