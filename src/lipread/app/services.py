@@ -25,7 +25,7 @@ class Services:
     home: Home
     models: Models
     # More threads than cores, so that a short request need not wait for long ones to end.
-    uploads: Workers = field(default_factory=lambda: Workers(2 * usable_cores()))
+    uploads: Workers = field(default_factory=lambda: Workers(2 * max(usable_cores(), 2)))
     streams: Workers = field(default_factory=lambda: Workers(4 * usable_cores()))
     changes: UndoLog = field(default_factory=UndoLog)
     turns: WeakKeyDictionary[Person, Semaphore] = field(default_factory=WeakKeyDictionary)
