@@ -28,7 +28,7 @@ def test_training_learns_another_script_from_a_pack_without_alignments_or_pyav(r
     assert run("cache", "pack", write_manifest(manifest, clips), "--out", pack)[0] == 0
     assert run("cache", "clear")[0] == 0
     without_pyav = "import sys; sys.modules['av'] = None; from lipread.cli import main; main()"
-    train = ["train", pack, "--out", model, "--epochs", "8"]
+    train = ["train", pack, "--out", model, "--epochs", "6"]
     subprocess.run([sys.executable, "-c", without_pyav, *train], check=True, stdout=subprocess.PIPE)
     assert json.loads(run("evaluate", manifest, "--model", model, "--json")[1])["wer"] < 0.2
 
