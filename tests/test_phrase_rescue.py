@@ -55,6 +55,7 @@ def test_all_but_a_lost_take_is_saved(run, furnished, tmp_path, command):
     code, _, err = run("phrases", command, *paths)
     assert (code, FOURTH in err, err.count("\n")) == (1, True, 1)
     saved = PhraseBook(new)
+    assert {entry.kind for entry in saved.takes()} == {(False, False)}
     assert (len(saved.takes()), saved.listing.person) == (5, "Ana")
     assert Phrase("Later", "en") in saved.phrases()
     assert saved.listing.voice(saved.listing.find("Palihug")) == b"voice" * 3000

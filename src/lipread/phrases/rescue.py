@@ -17,7 +17,7 @@ from lipread.phrases.listing import MAX_NAME
 from lipread.phrases.phrase import Phrase, one_line
 from lipread.phrases.reader import MATCHERS
 from lipread.phrases.store import Damage, Entry, Store, checksum, insert_take
-from lipread.phrases.take import Take
+from lipread.phrases.take import Kind
 
 _TEXT_INDEXES = {"takes": "phrases", "listed": "sqlite_autoindex_listed_1"}
 _MAX_SOUGHT = 100_000  # row numbers, in a table whose pages cannot all be listed
@@ -98,7 +98,7 @@ class _Remains:
             if number in self._takes and (sha256,) in self._checksums.get(number, []):
                 if sha256 not in seen:
                     name = _text(self._value("name", "takes", number)) or ""
-                    kind = Take.from_bytes(track).kind
+                    kind = Kind.of_stored(track)
                     yield Entry(number, self._takes[number], name, kind, sha256), track
                 seen.add(sha256)
             else:

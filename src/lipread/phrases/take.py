@@ -36,6 +36,12 @@ class Kind(NamedTuple):
     mouth: bool
     picture: bool
 
+    @classmethod
+    def of_stored(cls, stored: bytes) -> Kind:
+        """Return the kind of a take from `Take.to_bytes`, without decoding its pictures."""
+        with np.load(io.BytesIO(stored)) as arrays:
+            return cls(mouth=not len(arrays["lips"]), picture=len(arrays["times"]) == 1)
+
     def admit(self, other: Kind) -> None:
         if other.mouth != self.mouth:
             held, advice = ("mouth crops", "use") if self.mouth else ("whole faces", "drop")
