@@ -46,7 +46,7 @@ _remove_abandoned_once = lru_cache(maxsize=64)(remove_abandoned)
 
 
 def locked(path: Path) -> AbstractContextManager[object]:
-    """A lock on a file, which raises TimeoutError at once if another has it."""
+    """Return a lock on a file. Entering it raises TimeoutError at once if it is held."""
     from filelock import FileLock  # slow to import, and most commands write no file
 
     return FileLock(path, blocking=False, thread_local=False)

@@ -60,7 +60,7 @@ SomeoneAtOnce = Annotated[Person, Depends(_person)]  # for a route that never wa
 
 
 async def _person_in_turn(person: SomeoneAtOnce, shared: Shared) -> AsyncIterator[Person]:
-    """One person's requests get only some of the threads, so a busy book holds up no other."""
+    """Yield the person once few of their requests are under way, so no book takes every thread."""
     turns = Semaphore(min(shared.uploads.count // 2, _MAX_TURNS))
     async with shared.turns.setdefault(person, turns):
         yield person

@@ -135,7 +135,10 @@ class Home:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """For as long as an app runs. A second app leaves alone what the first may still undo."""
+        """Hold the home while an app runs: remove leftovers first, and stop any tuning at the end.
+
+        A second app removes nothing, since the first may still undo an erasure.
+        """
         with ExitStack() as stack:
             with suppress(OSError, NotImplementedError):  # some network drives have no locks
                 stack.enter_context(locked(self.folder / "lipread.lock"))

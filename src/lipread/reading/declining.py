@@ -3,9 +3,9 @@
 A grammar makes a sentence of anything, so none of this evidence comes from the grammar.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -60,12 +60,18 @@ class Candidate:
         return start - min(self.words[-1].end, other.words[-1].end) < _NEAR
 
 
+def path_posteriors(spans: Iterable[Span], chances: Floats, outputs: Outputs) -> Floats:
+    """Return each frame's probability of the word aligned to it, or of silence between words."""
+    posteriors = chances[:, 0].copy()
+    for word, start, end in spans:
+        posteriors[start:end] = chances[start:end, outputs.columns(word)].max(axis=1)
+    return posteriors
+
+
 def weigh(sentences: list[list[Span]], log_probs: Floats, outputs: Outputs) -> list[Candidate]:
     """Each sentence also answers for the supposed silence, as far as halfway to its neighbours."""
     chances = outputs.chances(log_probs)
-    chosen = chances[:, 0].copy()
-    for word, start, end in (span for spans in sentences for span in spans):
-        chosen[start:end] = chances[start:end, outputs.columns(word)].max(axis=1)
+    chosen = path_posteriors(chain.from_iterable(sentences), chances, outputs)
     leads = (np.log(chances.max(axis=1) / (chosen + 1e-9)) - _DOUBT).clip(0)
     middles = [(first[-1].end + second[0].start) // 2 for first, second in pairwise(sentences)]
 

@@ -1,4 +1,4 @@
-"""Tell a whole saying of a known sentence from a fragment, even on a face that reads badly."""
+"""Tell by forced alignment whether a clip holds all of a known sentence, or only a fragment."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from lipread.face.crop import cut_crops
 from lipread.face.speaker import Speech
+from lipread.reading.declining import path_posteriors
 from lipread.reading.model import Model
 from lipread.reading.viterbi import align
 
@@ -19,10 +20,9 @@ def is_fragment(speech: Speech, words: list[str], model: Model) -> bool:
     chances = model.outputs.chances(log_probs)
 
     def log_likelihood(said: list[str]) -> float:
-        spans, chosen = align(said, log_probs, model.outputs), chances[:, 0].copy()
-        for word, start, end in spans:
-            chosen[start:end] = chances[start:end, model.outputs.columns(word)].max(axis=1)
-        return float(np.log(chosen + 1e-6).sum()) if spans else -math.inf
+        if not (spans := align(said, log_probs, model.outputs)):
+            return -math.inf
+        return float(np.log(path_posteriors(spans, chances, model.outputs) + 1e-6).sum())
 
     lengths = range(1, len(words) - math.ceil(_MISSING * len(words)) + 1)
     parts = (part for length in lengths for part in (words[:length], words[-length:]))

@@ -108,9 +108,10 @@ class Transcript:
 
 
 def joined(parts: list[Part], kind: Callable[[Unread], object]) -> list[Part]:
-    """Return the parts, with each run of close unread stretches of one kind as its first, extended.
+    """Return the parts, with each run of close unread stretches of one `kind` merged into one.
 
-    A run ends at a segment, or at a stretch of the same face that is of another kind.
+    The merged stretch has the first one's reason and face. A run ends at a segment,
+    or at a stretch of the same face that is of another kind.
     """
     result: list[Part] = []
     runs: dict[object, int] = {}  # where the last of each kind is in the result

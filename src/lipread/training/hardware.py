@@ -88,6 +88,7 @@ def keep_freed_memory() -> None:
 
 
 def has_bfloat16(gpu: bool) -> bool:
+    """Return whether the GPU, or else the processor, computes in bfloat16 natively."""
     if gpu:
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -11,7 +11,7 @@ from lipread.training.hardware import has_bfloat16
 
 
 class Muon(torch.optim.Muon):
-    """Torch's own orthogonalises in bfloat16, which takes most of a step where it is emulated."""
+    """Torch's Muon, but in float32 where bfloat16 is emulated and would take most of a step."""
 
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         on_gpu = self.param_groups[0]["params"][0].is_cuda

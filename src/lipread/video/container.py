@@ -19,7 +19,7 @@ _FASTEST_CAMERA = 2000  # frames a second
 _TS_PACKETS = (188, 192, 204)  # bytes
 _BLOCK_TRIMMINGS = 64  # bytes: a browser's recording has no index, and ends with its last block
 
-type Packet = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 
 def open_container(file: BinaryIO) -> InputContainer:
